@@ -1,0 +1,41 @@
+import { type JsonObject, tryParseJson } from '../json';
+import { violationOf } from '../schema/check';
+import { propertiesOf, typesOf } from '../schema/walk';
+import type { Work } from './host';
+import { appliesTo, parametersOfTool } from './offer';
+import type { OfferedTool } from './toolbox';
+
+/** The arguments that the toolset sets for this question, which nobody may override. */
+export function fixedArgs(
+	{ question }: Work,
+	{ tool, settings, toolset }: OfferedTool,
+): JsonObject {
+	const values = question.fixedValues[toolset];
+	return Object.fromEntries(
+		settings.fixed.flatMap((ref, index) =>
+			appliesTo(tool, ref)
+				? [[ref.name, typed(values[index], propertiesOf(parametersOfTool(tool))[ref.name])]]
+				: [],
+		),
+	);
+}
+
+/** The form holds every value as text, whatever the parameter's type. */
+function typed(value: unknown, schema: unknown): unknown {
+	const types = typesOf(schema);
+	if (typeof value === 'number' && types.length === 1 && types[0] === 'string')
+		return String(value);
+	const isText = types.length === 0 || types.includes('string');
+	return typeof value === 'string' && !isText ? (tryParseJson(value) ?? value) : value;
+}
+
+const ANY_OBJECT = { type: 'object' };
+
+export function schemaToCheck({ tool, settings }: OfferedTool): JsonObject {
+	return settings.skipChecks ? ANY_OBJECT : tool.inputSchema;
+}
+
+export function argumentProblem(offered: OfferedTool, args: unknown): string | undefined {
+	const violation = violationOf(schemaToCheck(offered), args);
+	return violation && `the arguments are invalid: ${violation}.`;
+}

@@ -1,0 +1,78 @@
+import { type JsonObject, omit, tryParseJson } from '../json';
+import { resultAsText, type ToolResult } from '../mcp/result';
+import { renderTemplate } from '../template';
+import { toFault } from '../fault';
+import type { Work } from './host';
+import { concealedNames } from './offer';
+import { pageOf } from './paging';
+import { type Call, type Outcome, warn } from './state';
+
+export interface Reading {
+	outcome: Outcome;
+	text: string;
+}
+
+/** What templates can use of a call's result. */
+export function templateData(
+	{ question }: Work,
+	call: Call,
+	text: string,
+	data: unknown,
+): JsonObject {
+	return {
+		question: question.text,
+		server: call.server,
+		tool: call.tool,
+		args: call.args,
+		text,
+		data,
+	};
+}
+
+export function editNote({ toolbox }: Work, call: Call): string | undefined {
+	if (call.requestedArgs === undefined) return undefined;
+	const { settings, tool } = toolbox.toolOf(call);
+	const visible = omit(call.args as JsonObject, concealedNames(settings, tool));
+	return `[The approver edited the arguments. The call ran with: ${JSON.stringify(visible)}]`;
+}
+
+/** Shapes a result for the model, and keeps on the call whatever the Answer will need. */
+export async function readResult(work: Work, call: Call, result: ToolResult): Promise<Reading> {
+	const { agent, toolsets } = work.toolbox.setup;
+	const { resultTemplate } = toolsets[call.toolset as number].settings;
+	const data = (): unknown => result.structuredContent ?? tryParseJson(result.text);
+	let text = resultAsText(result);
+	if (result.isError) {
+		text = `The tool reported an error: ${text}`;
+	} else if (resultTemplate && call.kind === 'tool') {
+		try {
+			text =
+				(
+					await renderTemplate(
+						'The Result Template',
+						resultTemplate,
+						templateData(work, call, result.text, data()),
+					)
+				).trim() || '[The result is empty.]';
+		} catch (error) {
+			// The template may be there to keep something from the model, so the raw result is no fallback.
+			warn(work.question, toFault(error).explanation);
+			return {
+				outcome: 'failed',
+				text: 'The call ran, but its result could not be prepared for you.',
+			};
+		}
+	}
+	if (result.files.length > 0) call.files = result.files;
+	if (agent.mode !== 'agent') call.raw = { text, data: data() };
+	const outcome = result.isError ? 'failed' : 'success';
+	if (text.length <= agent.resultCharacters) return { outcome, text };
+	if (agent.largeResults === 'fail') {
+		return {
+			outcome: 'failed',
+			text: `The call ran, but its result of ${text.length} characters is over the limit of ${agent.resultCharacters}.`,
+		};
+	}
+	call.wholeResult = text;
+	return { outcome, text: pageOf(work.toolbox, call.id, text, 1) };
+}

@@ -1,0 +1,79 @@
+import { hash } from 'node:crypto';
+import { Fault, messageOf } from './fault';
+
+export type JsonObject = Record<string, unknown>;
+
+export function isObject(value: unknown): value is JsonObject {
+	return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
+
+/** `fromEntries` defines each key, so that one named `__proto__` stays data. */
+export function mapValues<From, To>(
+	object: Record<string, From>,
+	change: (value: From, key: string) => To,
+): Record<string, To> {
+	return Object.fromEntries(
+		Object.entries(object).map(([key, value]) => [key, change(value, key)]),
+	);
+}
+
+export function omit<Value>(
+	object: Record<string, Value>,
+	keys: readonly string[],
+): Record<string, Value> {
+	return Object.fromEntries(Object.entries(object).filter(([key]) => !keys.includes(key)));
+}
+
+export function mapStrings<Value>(value: Value, change: (text: string) => string): Value {
+	if (typeof value === 'string') return change(value) as Value;
+	if (Array.isArray(value)) return value.map((entry) => mapStrings(entry, change)) as Value;
+	return isObject(value)
+		? (mapValues(value, (entry) => mapStrings(entry, change)) as Value)
+		: value;
+}
+
+export function isDeeperThan(value: unknown, depth: number): boolean {
+	if (typeof value !== 'object' || value === null) return false;
+	return depth === 0 || Object.values(value).some((entry) => isDeeperThan(entry, depth - 1));
+}
+
+function withSortedKeys(_key: string, value: unknown): unknown {
+	if (!isObject(value)) return value;
+	return Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)));
+}
+
+/** The same for equal JSON, whatever the order of its keys. */
+export function digest(value: unknown): string {
+	return hash('sha256', JSON.stringify(value ?? null, withSortedKeys), 'hex').slice(0, 32);
+}
+
+export function tryParseJson(text: string): unknown {
+	try {
+		return JSON.parse(text);
+	} catch {
+		return undefined;
+	}
+}
+
+/** Reads a JSON object that arrives as text or, from an expression, ready made. Blank is empty. */
+export function readJsonObject(value: unknown, label: string): JsonObject {
+	const remedy = 'Give a JSON object, such as {"name": "value"}.';
+	let parsed = value ?? {};
+	if (typeof value === 'string') {
+		try {
+			parsed = JSON.parse(value.trim() || '{}');
+		} catch (error) {
+			throw new Fault('input', `${label}: invalid JSON (${messageOf(error)})`, remedy);
+		}
+	}
+	if (!isObject(parsed)) throw new Fault('input', `${label}: not a JSON object`, remedy);
+	return parsed;
+}
+
+/** JavaScript rounds whole numbers past 2^53, which would turn one record's id into another's. */
+export function hasRoundedInteger(value: unknown): boolean {
+	if (typeof value === 'number') return Number.isInteger(value) && !Number.isSafeInteger(value);
+	return (
+		typeof value === 'object' && value !== null && Object.values(value).some(hasRoundedInteger)
+	);
+}

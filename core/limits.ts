@@ -1,0 +1,26 @@
+export const MEGABYTE = 1024 * 1024;
+
+export const LIMITS = {
+	responseBytes: 32 * MEGABYTE,
+	listEntries: 5_000,
+	listPages: 500,
+	schemaDepth: 64,
+	schemaBytes: MEGABYTE,
+	configurationBytes: MEGABYTE,
+	redirects: 5,
+} as const;
+
+export const DEFAULTS = {
+	resultCharacters: 50_000,
+	maxSteps: 25,
+	concurrency: 16,
+	toolSearchAbove: 100,
+	modelTimeoutSeconds: 300,
+	modelRetries: 4,
+	connectTimeoutSeconds: 15,
+	requestTimeoutSeconds: 60,
+	requestCeilingSeconds: 600,
+	streamIdleSeconds: 300,
+	serverRetries: 2,
+	backoffMs: 500,
+} as const;

@@ -1,0 +1,29 @@
+import type { Route } from '../net/network';
+import type { ServerConfig } from './config/server';
+import type { AccessToken } from './accessToken';
+
+export interface Timing {
+	connectMs: number;
+	requestMs: number;
+	/** Progress restarts a call's timeout, but never past this. */
+	ceilingMs: number;
+	streamIdleMs: number;
+	retries: number;
+	backoffMs: number;
+}
+
+/** Everything needed to reach one server. */
+export interface Endpoint {
+	config: ServerConfig;
+	route: Route;
+	timing: Timing;
+	accessToken?: AccessToken;
+}
+
+export async function authHeaders({
+	config,
+	accessToken,
+}: Endpoint): Promise<Record<string, string>> {
+	if (!accessToken) return config.headers;
+	return { ...config.headers, authorization: `Bearer ${await accessToken.current()}` };
+}

@@ -1,0 +1,115 @@
+import { isDeepStrictEqual } from 'node:util';
+import { isObject, type JsonObject, mapStrings, omit, tryParseJson } from '../json';
+
+export interface ResultFile {
+	mimeType: string;
+	/** Base64. */
+	data: string;
+	fileName?: string;
+}
+
+export interface ToolResult {
+	isError: boolean;
+	text: string;
+	/** The blocks as the server sent them, with each file's data replaced by `binaryProperty`. */
+	content: JsonObject[];
+	structuredContent?: unknown;
+	files: ResultFile[];
+}
+
+const DATA_URI = /^data:([\w.+-]+\/[\w.+-]+);base64,/;
+
+export function binaryProperty(fileIndex: number): string {
+	return fileIndex === 0 ? 'data' : `data_${fileIndex}`;
+}
+
+/** Collects files, keeping one copy of each however often a result repeats it. */
+export class FileShelf {
+	readonly files: ResultFile[] = [];
+	private readonly indexByData = new Map<string, number>();
+
+	add(data: string, mimeType: unknown, uri?: unknown): string {
+		if (!this.indexByData.has(data)) {
+			this.indexByData.set(data, this.files.length);
+			this.files.push({ data, mimeType: String(mimeType ?? 'application/octet-stream') });
+		}
+		const index = this.indexByData.get(data) as number;
+		const fileName = /[^/\\:]+\.\w+$/.exec(
+			String(uri ?? '')
+				.split(/[?#]/)[0]
+				.slice(-200),
+		)?.[0];
+		if (fileName) this.files[index].fileName ??= fileName;
+		return binaryProperty(index);
+	}
+
+	/** Takes the file out of a resource's contents or a content block. */
+	take(block: JsonObject): JsonObject {
+		if (isObject(block.resource)) return { ...block, resource: this.take(block.resource) };
+		const data = block.data ?? block.blob;
+		if (typeof data !== 'string') return block;
+		const property = this.add(data, block.mimeType, block.uri);
+		return { ...omit(block, ['data', 'blob']), binaryProperty: property };
+	}
+
+	/** Takes data URIs, and copies of files already here, out of structured data. */
+	takeFromStrings(value: unknown): unknown {
+		return mapStrings(value, (text) => {
+			const [prefix, mimeType] = DATA_URI.exec(text) ?? [];
+			if (!prefix && !(text.length > 64 && this.indexByData.has(text))) return text;
+			return `[file: ${this.add(text.slice(prefix?.length), mimeType)}]`;
+		});
+	}
+}
+
+export function textOf(blocks: JsonObject[]): string {
+	return blocks
+		.map((block) => (isObject(block.resource) ? block.resource : block))
+		.map((block) => (block.type === 'resource_link' ? `${block.name}: ${block.uri}` : block.text))
+		.filter((text) => typeof text === 'string' && text)
+		.join('\n');
+}
+
+export function readToolResult(raw: JsonObject): ToolResult {
+	const shelf = new FileShelf();
+	const blocks = ((raw.content ?? []) as JsonObject[]).map((block) => shelf.take(block));
+	const structuredContent = shelf.takeFromStrings(raw.structuredContent);
+	// Servers repeat structured data as text, and with it any file that it holds.
+	const content = blocks.map((block) =>
+		shelf.files.length > 0 && mirrors(block.text, raw.structuredContent)
+			? { ...block, text: JSON.stringify(structuredContent) }
+			: block,
+	);
+	return {
+		isError: raw.isError === true,
+		text: textOf(content),
+		content,
+		structuredContent,
+		files: shelf.files,
+	};
+}
+
+function mirrors(text: unknown, structured: unknown): boolean {
+	if (typeof text !== 'string' || structured === undefined) return false;
+	return isDeepStrictEqual(tryParseJson(text), structured);
+}
+
+export function textResult(text: string): ToolResult {
+	return { isError: false, text, content: [{ type: 'text', text }], files: [] };
+}
+
+/** Everything that a result says, each thing once. */
+export function resultAsText({ text, content, structuredContent, files }: ToolResult): string {
+	const wrapsText =
+		isObject(structuredContent) && isDeepStrictEqual(Object.values(structuredContent), [text]);
+	const isRepeated = wrapsText || content.some((block) => mirrors(block.text, structuredContent));
+	const parts = [
+		text,
+		structuredContent === undefined || isRepeated ? '' : JSON.stringify(structuredContent),
+		...files.map(
+			({ fileName, mimeType }) =>
+				`[A file is attached to the answer: ${fileName ?? 'unnamed'}, ${mimeType}]`,
+		),
+	];
+	return parts.filter(Boolean).join('\n') || '[The tool returned nothing.]';
+}

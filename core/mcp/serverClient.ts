@@ -1,0 +1,221 @@
+import type {
+	Client,
+	Progress,
+	RequestOptions,
+	StandardSchemaV1,
+	Tool as SdkTool,
+} from '@modelcontextprotocol/client';
+import type { Clock } from '../clock';
+import { withDeadline } from '../deadline';
+import { Fault, toFault } from '../fault';
+import { type JsonObject, mapStrings } from '../json';
+import { withRetries } from '../net/retry';
+import { type Redact, redactor } from '../secrets';
+import { type Catalog, readCatalog, type Tool } from './catalog';
+import type { Endpoint } from './endpoint';
+import { negotiate } from './negotiate';
+import { allPages } from './paging';
+import { timeoutFault } from './protocolFault';
+import { UNCHECKED_TOOLS } from './requestWatch';
+import { readToolResult, type ToolResult } from './result';
+import type { Handshake, Session } from './session';
+import type { HandshakeStore, SessionSlot } from './sessionSlot';
+
+export interface ClientOptions {
+	slot: SessionSlot;
+	store?: HandshakeStore;
+	clock: Clock;
+	signal?: AbortSignal;
+	/** Works out the transport and the revision anew, as a connection test should. */
+	afresh?: boolean;
+}
+
+/** Lists are read entry by entry afterwards, so the SDK is told to take any result. */
+const ANY_RESULT: StandardSchemaV1<unknown, JsonObject> = {
+	'~standard': {
+		version: 1,
+		vendor: 'mcp-insight',
+		validate: (value: unknown) => ({ value: value as JsonObject }),
+	},
+};
+
+const LISTS = {
+	prompts: { method: 'prompts/list', capability: 'prompts' },
+	resources: { method: 'resources/list', capability: 'resources' },
+	resourceTemplates: { method: 'resources/templates/list', capability: 'resources' },
+};
+
+/** The SDK applies the header rules of revision 2026-07-28 only inside its all-or-nothing list. */
+interface HeaderRules {
+	_excludeInvalidXMcpHeaderTools(list: { tools: Tool[] }): void;
+}
+
+/** What a node can ask of one server, with timeouts, retries and secrets taken care of. */
+export class ServerClient {
+	private stateLost = false;
+
+	constructor(
+		readonly endpoint: Endpoint,
+		private readonly options: ClientOptions,
+	) {}
+
+	/** Says once that a session was opened again, and what that means. */
+	takeNotice(): string | undefined {
+		if (!this.stateLost) return undefined;
+		this.stateLost = false;
+		return `The session with ${this.endpoint.config.name} had expired and was opened again, so any state that the server kept in it is lost.`;
+	}
+
+	async handshake(): Promise<Handshake> {
+		return this.redacted(await this.withSession(async ({ handshake }) => handshake));
+	}
+
+	/** Takes over a session that another process opened, so that it can be ended from here. */
+	async adoptSession(): Promise<void> {
+		if (this.options.store?.read()?.sessionId) await this.acquire();
+	}
+
+	listTools(): Promise<Catalog> {
+		return this.withSession(async (session) => {
+			const entries = await this.pages(session, 'tools', 'tools/list', 'tools', UNCHECKED_TOOLS);
+			const { tools, setAside } = readCatalog(entries, this.redactor());
+			const usable = { tools };
+			(session.client as unknown as HeaderRules)._excludeInvalidXMcpHeaderTools(usable);
+			for (const { name } of new Set(tools).difference(new Set(usable.tools))) {
+				setAside.push({ name, reason: 'its x-mcp-header declarations are invalid' });
+			}
+			return { tools: usable.tools, setAside };
+		});
+	}
+
+	async list(kind: keyof typeof LISTS): Promise<JsonObject[]> {
+		const { method, capability } = LISTS[kind];
+		const entries = await this.withSession((session) =>
+			this.pages(session, capability, method, kind, kind),
+		);
+		return this.redacted(entries as JsonObject[]);
+	}
+
+	async callTool(
+		tool: Tool,
+		args: JsonObject,
+		onProgress?: (progress: Progress) => void,
+	): Promise<ToolResult> {
+		const { requestMs, ceilingMs } = this.endpoint.timing;
+		const milliseconds = Math.max(ceilingMs, requestMs + 1);
+		const call = (session: Session): Promise<JsonObject> => {
+			const fault = (): Fault => timeoutFault(session.host, milliseconds, 'Longest Call');
+			return withDeadline({ milliseconds, signal: this.options.signal, fault }, (signal) =>
+				session.run((client) =>
+					client.callTool(
+						{ name: tool.name, arguments: args },
+						{
+							signal,
+							timeout: requestMs,
+							resetTimeoutOnProgress: true,
+							onprogress: (progress) => onProgress?.(this.redacted(progress)),
+							// It has no output schema, whose check would throw after the tool had run.
+							toolDefinition: tool as SdkTool,
+						},
+					),
+				),
+			);
+		};
+		return readToolResult(this.redacted(await this.withSession(call, true)));
+	}
+
+	getPrompt(name: string, args: Record<string, string>): Promise<JsonObject> {
+		return this.read((client, options) => client.getPrompt({ name, arguments: args }, options));
+	}
+
+	readResource(uri: string): Promise<JsonObject> {
+		return this.read((client, options) =>
+			client.readResource({ uri }, { ...options, cacheMode: 'bypass' }),
+		);
+	}
+
+	private async read(
+		request: (client: Client, options: RequestOptions) => Promise<JsonObject>,
+	): Promise<JsonObject> {
+		const result = await this.withSession((session) =>
+			session.run((client) => request(client, this.requestOptions())),
+		);
+		return this.redacted(result);
+	}
+
+	private async pages(
+		session: Session,
+		capability: string,
+		method: string,
+		what: string,
+		key: string,
+	): Promise<unknown[]> {
+		if (!session.handshake.capabilities.includes(capability)) return [];
+		return allPages(what, key, (cursor) =>
+			session.run((client) =>
+				client.request(
+					{ method, params: cursor ? { cursor } : {} },
+					ANY_RESULT,
+					this.requestOptions(),
+				),
+			),
+		);
+	}
+
+	private requestOptions(): RequestOptions {
+		return { timeout: this.endpoint.timing.requestMs, signal: this.options.signal };
+	}
+
+	private async withSession<Result>(
+		use: (session: Session) => Promise<Result>,
+		isCall = false,
+	): Promise<Result> {
+		const { slot, clock, signal } = this.options;
+		const attempt = (): Promise<Result> =>
+			withRetries({ ...this.endpoint.timing, clock, signal, onlyIfNoEffect: isCall }, async () =>
+				use(await this.acquire()),
+			);
+		slot.users++;
+		try {
+			return await attempt().catch((fault: Fault) =>
+				fault.code === 'sessionExpired' ? attempt() : Promise.reject(fault),
+			);
+		} catch (error) {
+			throw toFault(error).reworded(this.redactor());
+		} finally {
+			slot.users--;
+			slot.lastUsedAt = Date.now();
+		}
+	}
+
+	private async acquire(): Promise<Session> {
+		const { endpoint, options } = this;
+		try {
+			// A pooled session may have been opened by a node with a wider allow-list.
+			endpoint.route.assertAllowed(new URL(endpoint.config.url));
+			return await options.slot.acquire({
+				endpoint,
+				store: options.store,
+				open: () => negotiate(endpoint, options),
+				onStateLost: () => (this.stateLost = true),
+			});
+		} catch (error) {
+			const { code, message, remedy, details } = toFault(error);
+			throw new Fault(code, message, remedy, { ...details, hadNoEffect: true });
+		}
+	}
+
+	private secrets(): string[] {
+		return [...this.endpoint.config.secrets, ...(this.endpoint.accessToken?.values ?? [])].filter(
+			Boolean,
+		);
+	}
+
+	private redactor(): Redact {
+		return redactor(this.secrets());
+	}
+
+	private redacted<Value>(value: Value): Value {
+		return this.secrets().length > 0 ? mapStrings(value, this.redactor()) : value;
+	}
+}

@@ -1,0 +1,85 @@
+import { deserializeMessage, type Transport } from '@modelcontextprotocol/client';
+import type { WebSocket } from 'undici';
+import { Fault, toFault } from '../../fault';
+import { LIMITS, MEGABYTE } from '../../limits';
+import { httpFormOf } from '../../net/directNetwork';
+import { authHeaders, type Endpoint } from '../endpoint';
+import { htmlPageFault, refusalOf, serverFetch } from '../serverFetch';
+import type { TransportFactory } from './link';
+
+const MESSAGE_TOO_BIG = 1009;
+
+/** The WebSocket API hides why an upgrade failed, so a plain request to the same address asks. */
+async function diagnose(endpoint: Endpoint, url: URL, signal: AbortSignal): Promise<Fault> {
+	try {
+		const response = await serverFetch(endpoint, url, { method: 'GET', headers: {}, signal });
+		if ([401, 403, 404, 429].includes(response.status)) return await refusalOf(url, response);
+		await response.body?.cancel();
+		if (response.ok && response.headers.get('content-type')?.includes('text/html')) {
+			return htmlPageFault(url);
+		}
+	} catch (error) {
+		return toFault(error);
+	}
+	const remedy =
+		'Check the token and the path. If the server speaks HTTP, use an http(s) URL with the transport on Auto.';
+	return new Fault('wrongTransport', `${url.host} refused the WebSocket upgrade`, remedy);
+}
+
+function closedFault(url: URL, code: number): Fault {
+	if (code !== MESSAGE_TOO_BIG) {
+		return new Fault('dropped', `${url.host} closed the WebSocket (${code})`, 'Check the server.');
+	}
+	const message = `A message from ${url.host} is over the limit of ${LIMITS.responseBytes / MEGABYTE} MB`;
+	return new Fault('limit', message, 'Ask for less data at a time.');
+}
+
+export const websocket: TransportFactory = (link) => {
+	const url = new URL(link.endpoint().config.url.replace(/^http/, 'ws'));
+	const closing = new AbortController();
+	let socket: WebSocket | undefined;
+
+	async function upgrade(endpoint: Endpoint, headers: Record<string, string>): Promise<boolean> {
+		endpoint.route.assertAllowed(url);
+		const opening = (socket = await endpoint.route.network.openSocket(url, headers));
+		return new Promise((resolve) => {
+			opening.onerror = () => resolve(false);
+			opening.onopen = () => {
+				opening.onclose = ({ code }) => link.failAll(closedFault(url, code));
+				resolve(true);
+			};
+			opening.onmessage = ({ data }) => {
+				try {
+					transport.onmessage?.(deserializeMessage(String(data)));
+				} catch {
+					link.failAll(
+						new Fault(
+							'protocol',
+							`${url.host} sent a message that is not MCP`,
+							'Check the server.',
+						),
+					);
+				}
+			};
+		});
+	}
+
+	const transport: Transport = {
+		async start() {
+			const endpoint = link.endpoint();
+			const headers = await authHeaders(endpoint);
+			if (await upgrade(endpoint, headers)) return;
+			const fault = await diagnose(endpoint, httpFormOf(url), closing.signal);
+			const renewed = await authHeaders(endpoint);
+			const hasNewToken = renewed.authorization !== headers.authorization;
+			if (!hasNewToken || !(await upgrade(endpoint, renewed))) throw fault;
+		},
+		send: async (message) => socket?.send(JSON.stringify(message)),
+		async close() {
+			closing.abort();
+			socket?.close();
+			transport.onclose?.();
+		},
+	};
+	return transport;
+};

@@ -1,0 +1,41 @@
+import type { ModelAdapter, ModelConnection } from './model';
+
+export interface ModelApi {
+	label: string;
+	/** The most tools that one request may hold. */
+	toolLimit: number;
+	keyHeaders(key: string): Record<string, string>;
+	load(): Promise<{ createAdapter(connection: ModelConnection): ModelAdapter }>;
+}
+
+const bearer = (key: string): Record<string, string> => ({ authorization: `Bearer ${key}` });
+
+export const MODEL_APIS = {
+	openaiResponses: {
+		label: 'OpenAI',
+		toolLimit: Infinity,
+		keyHeaders: bearer,
+		load: () => import('./openaiResponses'),
+	},
+	openaiChat: {
+		label: 'OpenAI',
+		toolLimit: 128,
+		keyHeaders: bearer,
+		load: () => import('./openaiChat'),
+	},
+	anthropic: {
+		label: 'Anthropic',
+		toolLimit: Infinity,
+		// The SDK sends the first; n8n's credential, and so the gateways set up for it, the second.
+		keyHeaders: (key) => ({ ...bearer(key), 'x-api-key': key }),
+		load: () => import('./anthropic'),
+	},
+	gemini: {
+		label: 'Gemini',
+		toolLimit: 512,
+		keyHeaders: (key) => ({ 'x-goog-api-key': key }),
+		load: () => import('./gemini'),
+	},
+} satisfies Record<string, ModelApi>;
+
+export type ModelApiName = keyof typeof MODEL_APIS;

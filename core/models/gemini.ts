@@ -1,0 +1,121 @@
+import { type Content, type GenerateContentResponse, GoogleGenAI, type Part } from '@google/genai';
+import {
+	type CallReport,
+	DUMMY_KEY,
+	type Message,
+	type ModelAdapter,
+	type ModelConnection,
+	type ModelReply,
+} from './model';
+
+type Reply = Pick<GenerateContentResponse, 'candidates' | 'promptFeedback' | 'usageMetadata'>;
+
+const REFUSAL = /SAFETY|RECITATION|BLOCKLIST|PROHIBITED|SPII|LANGUAGE/;
+
+function resultPart({ id, name, text, isError, images }: CallReport): Part {
+	const parts = images
+		.filter(({ mimeType }) => mimeType !== 'image/gif')
+		.map((inlineData) => ({ inlineData }));
+	const response = isError ? { error: text } : { output: text };
+	return { functionResponse: { id, name, response, ...(parts.length > 0 && { parts }) } };
+}
+
+function toContent(message: Message): Content {
+	if (message.role === 'turn') return message.native as Content;
+	if (message.role === 'results') return { role: 'user', parts: message.reports.map(resultPart) };
+	return { role: message.role === 'user' ? 'user' : 'model', parts: [{ text: message.text }] };
+}
+
+const spokenText = (parts: Part[]): string =>
+	parts.map(({ text, thought }) => (thought ? '' : (text ?? ''))).join('');
+
+function endingOf(reason: string, isBlocked: boolean): ModelReply['ending'] {
+	if (isBlocked || REFUSAL.test(reason)) return 'refused';
+	return reason === 'STOP' ? 'complete' : reason === 'MAX_TOKENS' ? 'cutOff' : 'garbled';
+}
+
+function readReply({ candidates, promptFeedback, usageMetadata: usage }: Reply): ModelReply {
+	const { content, finishReason } = candidates?.[0] ?? {};
+	const parts = content?.parts ?? [];
+	const reason = promptFeedback?.blockReason ?? finishReason ?? 'no candidate';
+	return {
+		ending: endingOf(reason, Boolean(promptFeedback?.blockReason)),
+		reason,
+		text: spokenText(parts),
+		calls: parts.flatMap(({ functionCall: call }) =>
+			call ? [{ id: call.id, name: call.name ?? '', args: call.args }] : [],
+		),
+		native: { role: 'model', ...content },
+		usage: {
+			inputTokens: usage?.promptTokenCount ?? 0,
+			cachedInputTokens: usage?.cachedContentTokenCount ?? 0,
+			outputTokens: (usage?.candidatesTokenCount ?? 0) + (usage?.thoughtsTokenCount ?? 0),
+		},
+	};
+}
+
+/** Parts stay as they arrive, since a signature belongs to the part that carried it. */
+async function follow(
+	chunks: AsyncIterable<Reply>,
+	onText: (text: string) => void,
+): Promise<Reply> {
+	const parts: Part[] = [];
+	const reply: Reply = {};
+	for await (const { candidates, promptFeedback, usageMetadata } of chunks) {
+		const { content, finishReason = reply.candidates?.[0].finishReason } = candidates?.[0] ?? {};
+		const added = (content?.parts ?? []).filter(
+			(part) => part.text !== '' || part.thoughtSignature,
+		);
+		parts.push(...added);
+		if (spokenText(added)) onText(spokenText(added));
+		reply.candidates = [{ content: { role: 'model', parts }, finishReason }];
+		reply.promptFeedback ??= promptFeedback;
+		reply.usageMetadata = usageMetadata ?? reply.usageMetadata;
+	}
+	return reply;
+}
+
+export function createAdapter({ baseUrl, fetch }: ModelConnection): ModelAdapter {
+	const { models } = new GoogleGenAI({
+		apiKey: DUMMY_KEY,
+		// Each of these would otherwise come from n8n's environment.
+		vertexai: false,
+		apiVersion: 'v1beta',
+		httpOptions: {
+			baseUrl: baseUrl.replace(/\/v1(beta)?$/, ''),
+			fetch,
+			retryOptions: { attempts: 1 },
+		},
+	});
+	return {
+		async listModels() {
+			const all = await Array.fromAsync(await models.list({ config: { pageSize: 1_000 } }));
+			return all
+				.filter(({ supportedActions }) => supportedActions?.includes('generateContent') ?? true)
+				.map(({ name = '' }) => name.replace(/^models\//, ''));
+		},
+		async reply(
+			{ model, temperature, maxOutputTokens },
+			{ system, messages, tools, signal, onText },
+		) {
+			const functionDeclarations = tools.map(({ name, description, schema }) => ({
+				name,
+				description,
+				parametersJsonSchema: schema,
+			}));
+			const request = {
+				model,
+				contents: messages.map(toContent),
+				config: {
+					temperature,
+					maxOutputTokens,
+					systemInstruction: system,
+					tools: tools.length === 0 ? undefined : [{ functionDeclarations }],
+					abortSignal: signal,
+				},
+			};
+			if (!onText) return readReply(await models.generateContent(request));
+			return readReply(await follow(await models.generateContentStream(request), onText));
+		},
+	};
+}

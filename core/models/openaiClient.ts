@@ -1,0 +1,17 @@
+import OpenAI from 'openai';
+import { type ModelConnection, SDK_OPTIONS } from './model';
+
+export function openaiClient({ baseUrl, fetch }: ModelConnection): OpenAI {
+	return new OpenAI({ ...SDK_OPTIONS, baseURL: baseUrl, fetch });
+}
+
+export async function listOpenaiModels(client: OpenAI): Promise<string[]> {
+	const { data } = await client.models.list();
+	const isForText = (id: string): boolean =>
+		!/embedding|whisper|tts|dall-e|moderation|transcribe|gpt-image|realtime|sora/.test(id);
+	return data.map(({ id }) => id).filter(isForText);
+}
+
+export function dataUrl({ mimeType, data }: { mimeType: string; data: string }): string {
+	return `data:${mimeType};base64,${data}`;
+}

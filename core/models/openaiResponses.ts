@@ -1,0 +1,111 @@
+import type OpenAI from 'openai';
+import { Fault } from '../fault';
+import type { CallReport, Message, ModelAdapter, ModelConnection, ModelReply } from './model';
+import { dataUrl, listOpenaiModels, openaiClient } from './openaiClient';
+
+type InputItem = OpenAI.Responses.ResponseInputItem;
+type Reply = OpenAI.Responses.Response;
+
+function resultItem({ id = '', text, images }: CallReport): InputItem {
+	const pictures = images.map((image) => ({
+		type: 'input_image' as const,
+		image_url: dataUrl(image),
+	}));
+	const output = pictures.length > 0 ? [{ type: 'input_text' as const, text }, ...pictures] : text;
+	return { type: 'function_call_output', call_id: id, output };
+}
+
+function toItems(message: Message): InputItem[] {
+	if (message.role === 'turn') return message.native as InputItem[];
+	if (message.role === 'results') return message.reports.map(resultItem);
+	return [{ role: message.role, content: message.text }];
+}
+
+function endingOf({ status, incomplete_details: details }: Reply): ModelReply['ending'] {
+	if (status === 'completed') return 'complete';
+	if (status !== 'incomplete') return 'garbled';
+	return details?.reason === 'content_filter' ? 'refused' : 'cutOff';
+}
+
+function readReply(reply: Reply): ModelReply {
+	const { output, usage } = reply;
+	const messages = output.filter((item) => item.type === 'message');
+	const parts = messages
+		.filter(({ phase }) => phase !== 'commentary')
+		.flatMap(({ content }) => content);
+	const refusal = parts.find((part) => part.type === 'refusal')?.refusal;
+	const calls = output.filter((item) => item.type === 'function_call');
+	const ending = refusal ? 'refused' : endingOf(reply);
+	const onlyCommentary = messages.length > 0 && parts.length === 0 && calls.length === 0;
+	return {
+		ending: ending === 'complete' && onlyCommentary ? 'interim' : ending,
+		reason:
+			refusal ?? reply.incomplete_details?.reason ?? reply.error?.message ?? String(reply.status),
+		text: parts.map((part) => (part.type === 'output_text' ? part.text : '')).join(''),
+		calls: calls.map(({ call_id: id, name, arguments: args }) => ({ id, name, args })),
+		native: output,
+		usage: {
+			inputTokens: usage?.input_tokens ?? 0,
+			cachedInputTokens: usage?.input_tokens_details?.cached_tokens ?? 0,
+			outputTokens: usage?.output_tokens ?? 0,
+		},
+	};
+}
+
+async function follow(
+	events: AsyncIterable<OpenAI.Responses.ResponseStreamEvent>,
+	onText: (text: string) => void,
+): Promise<Reply> {
+	const finished: Reply['output'] = [];
+	let isCommentary = false;
+	for await (const event of events) {
+		switch (event.type) {
+			case 'response.output_item.added':
+				isCommentary = event.item.type === 'message' && event.item.phase === 'commentary';
+				break;
+			case 'response.output_text.delta':
+				if (!isCommentary) onText(event.delta);
+				break;
+			case 'response.output_item.done':
+				finished.push(event.item);
+				break;
+			case 'response.completed':
+			case 'response.incomplete':
+			case 'response.failed':
+				// OpenAI says to replay a streamed reasoning item from its own `done` event.
+				return finished.length > 0 ? { ...event.response, output: finished } : event.response;
+		}
+	}
+	throw new Fault('dropped', "The model's stream ended before its reply did", 'Try again.');
+}
+
+export function createAdapter(connection: ModelConnection): ModelAdapter {
+	const client = openaiClient(connection);
+	return {
+		listModels: () => listOpenaiModels(client),
+		async reply(
+			{ model, temperature, maxOutputTokens },
+			{ system, messages, tools, signal, onText },
+		) {
+			const body = {
+				model,
+				temperature,
+				max_output_tokens: maxOutputTokens,
+				store: false,
+				instructions: system,
+				input: messages.flatMap(toItems),
+				tools: tools.map(({ name, description, schema }) => ({
+					type: 'function' as const,
+					name,
+					description,
+					parameters: schema,
+					strict: false,
+				})),
+			};
+			if (!onText) return readReply(await client.responses.create(body, { signal }));
+			return readReply(
+				await follow(await client.responses.create({ ...body, stream: true }, { signal }), onText),
+			);
+		},
+	};
+}

@@ -1,0 +1,82 @@
+import type { Readable } from 'node:stream';
+import { Fault } from '../fault';
+import { LIMITS, MEGABYTE } from '../limits';
+import type { IncomingResponse } from './network';
+import { networkFault } from './networkFault';
+
+export interface BodyWatch {
+	/** The stream carries many responses, so the cap applies to each of its events. */
+	capEachEvent?: boolean;
+	/** Told of a fault in an event stream, which an SDK may otherwise swallow. */
+	onStreamFault?(fault: Fault): void;
+}
+
+const BODILESS = [204, 205, 304];
+
+function tooLarge(url: URL): Fault {
+	const message = `A response from ${url.host} is over the limit of ${LIMITS.responseBytes / MEGABYTE} MB`;
+	return new Fault('limit', message, 'Ask for less data at a time.');
+}
+
+const endsAnEvent = (chunk: Buffer): boolean => chunk.includes('\n\n') || chunk.includes('\n\r\n');
+
+function watchBody(
+	url: URL,
+	body: Readable,
+	capEachEvent: boolean,
+	sink: { chunk(chunk: Buffer): void; end(): void; fail(fault: Fault): void },
+): void {
+	let bytes = 0;
+	body.on('data', (chunk: Buffer) => {
+		bytes = capEachEvent && endsAnEvent(chunk) ? 0 : bytes + chunk.length;
+		if (bytes > LIMITS.responseBytes) body.destroy(tooLarge(url));
+		else if (!body.destroyed) sink.chunk(chunk);
+	});
+	body.on('end', sink.end).on('error', (error) => sink.fail(networkFault(error, url)));
+}
+
+function streamBody(url: URL, body: Readable, watch: BodyWatch): ReadableStream<Uint8Array> {
+	let cancelled = false;
+	return new ReadableStream({
+		start: (controller) =>
+			watchBody(url, body, watch.capEachEvent ?? false, {
+				chunk: (chunk) => controller.enqueue(chunk),
+				end: () => cancelled || controller.close(),
+				fail(fault) {
+					if (cancelled) return;
+					watch.onStreamFault?.(fault);
+					controller.error(fault);
+				},
+			}),
+		cancel() {
+			cancelled = true;
+			body.destroy();
+		},
+	});
+}
+
+function wholeBody(url: URL, body: Readable): Promise<Buffer<ArrayBuffer>> {
+	const chunks: Buffer[] = [];
+	return new Promise((resolve, reject) =>
+		watchBody(url, body, false, {
+			chunk: (chunk) => chunks.push(chunk),
+			end: () => resolve(Buffer.concat(chunks)),
+			fail: reject,
+		}),
+	);
+}
+
+/** A web response whose body is cut off, as it arrives, at the size limit. */
+export async function cappedResponse(
+	url: URL,
+	{ statusCode: status, headers: rawHeaders, body }: IncomingResponse,
+	watch: BodyWatch,
+): Promise<Response> {
+	const headers = Object.entries(rawHeaders).map(([name, value]): [string, string] => [
+		name,
+		String(value),
+	]);
+	const isStream = String(rawHeaders['content-type']).includes('text/event-stream');
+	const content = isStream ? streamBody(url, body, watch) : await wholeBody(url, body);
+	return new Response(BODILESS.includes(status) ? null : content, { status, headers });
+}

@@ -1,0 +1,37 @@
+import type { LookupFunction } from 'node:net';
+import { EnvHttpProxyAgent, WebSocket } from 'undici';
+import { LIMITS } from '../limits';
+import type { Network } from './network';
+
+export interface EgressPolicy {
+	assertAllowed(url: URL): Promise<void>;
+	/** Checks the address that is really dialled, which may differ from the one checked before. */
+	lookup?: LookupFunction;
+}
+
+export function httpFormOf(url: URL): URL {
+	return new URL(url.href.replace(/^ws/, 'http'));
+}
+
+/** A network of pooled connections that obeys the proxy variables. */
+export function directNetwork(policy: EgressPolicy): Network {
+	const dispatcher = new EnvHttpProxyAgent({
+		connect: { lookup: policy.lookup },
+		// Many proxies allow tunnels to port 443 only.
+		proxyTunnel: false,
+		// Callers set their own deadlines, which may be longer than undici's five minutes.
+		headersTimeout: 0,
+		webSocket: { maxPayloadSize: LIMITS.responseBytes },
+	});
+	return {
+		async send(url, { idleMs, ...request }) {
+			await policy.assertAllowed(url);
+			const path = url.pathname + url.search;
+			return dispatcher.request({ ...request, origin: url.origin, path, bodyTimeout: idleMs ?? 0 });
+		},
+		async openSocket(url, headers) {
+			await policy.assertAllowed(httpFormOf(url));
+			return new WebSocket(url, { protocols: ['mcp'], headers, dispatcher });
+		},
+	};
+}

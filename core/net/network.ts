@@ -1,0 +1,30 @@
+import type { Readable } from 'node:stream';
+import type { WebSocket } from 'undici';
+
+export interface OutgoingRequest {
+	method: string;
+	headers: Record<string, string>;
+	body?: string;
+	signal?: AbortSignal;
+	/** How long the response's body may stay silent. */
+	idleMs?: number;
+}
+
+export interface IncomingResponse {
+	statusCode: number;
+	headers: Record<string, string | string[] | undefined>;
+	body: Readable;
+}
+
+/** The host's way out. It applies the administrator's egress policy and follows no redirect. */
+export interface Network {
+	send(url: URL, request: OutgoingRequest): Promise<IncomingResponse>;
+	openSocket(url: URL, headers: Record<string, string>): Promise<WebSocket>;
+}
+
+/** Where one credential's requests may go, and what they carry. */
+export interface Route {
+	network: Network;
+	/** Throws a fault for a destination that the credential or an allow-list rules out. */
+	assertAllowed(url: URL): void;
+}

@@ -1,0 +1,39 @@
+import type { FinishedCall } from './approval';
+import { visibleLine } from './visible';
+
+function fenceFor(text: string, shortest: number): string {
+	const longestRun = (text.match(/`+/g) ?? []).reduce(
+		(longest, run) => Math.max(longest, run.length),
+		0,
+	);
+	return '`'.repeat(Math.max(shortest, longestRun + 1));
+}
+
+/** Outside text in a code span, where Markdown makes neither links nor images of it. */
+export function inlineCode(text: unknown): string {
+	const line = visibleLine(text).trim() || '-';
+	const fence = fenceFor(line, 1);
+	return fence.length === 1 ? `\`${line}\`` : `${fence} ${line} ${fence}`;
+}
+
+export function codeBlock(text: string): string {
+	const fence = fenceFor(text, 3);
+	return `${fence}\n${text}\n${fence}`;
+}
+
+export function finishedLines(calls: FinishedCall[]): string {
+	return calls
+		.map(({ server, tool, status, outcome, durationMs }) => {
+			const facts = [
+				status,
+				outcome ?? 'not run',
+				durationMs === null ? '' : `${Number(durationMs)} ms`,
+			];
+			const words = facts
+				.filter(Boolean)
+				.join(', ')
+				.replace(/[^\w ,]/g, '');
+			return `- ${inlineCode(tool)}${server && ` on ${inlineCode(server)}`}: ${words}`;
+		})
+		.join('\n');
+}

@@ -1,0 +1,34 @@
+/** The largest end, at or before `end`, that does not split a two-unit character. */
+export function safeEnd(text: string, end: number): number {
+	if (end >= text.length) return text.length;
+	return end > 1 && /[\uD800-\uDBFF]/.test(text[end - 1]) ? end - 1 : end;
+}
+
+export function shorten(text: string, length: number): string {
+	return text.length <= length ? text : `${text.slice(0, safeEnd(text, length - 1))}…`;
+}
+
+/** Enough of a server's reply to recognise it, on one line. */
+export function excerpt(text: string): string {
+	return shorten(text.slice(0, 2_000).replace(/\s+/g, ' ').trim(), 300);
+}
+
+export function plural(count: number, noun: string): string {
+	return `${count.toLocaleString('en-US')} ${noun}${count === 1 ? '' : 's'}`;
+}
+
+export function listSome(names: readonly string[], most = 10): string {
+	const shown = names.slice(0, most).join(', ');
+	return names.length > most ? `${shown} and ${names.length - most} more` : shown;
+}
+
+/** Splits a list as people type it: with commas, semicolons or one entry a line. */
+export function splitList(text: string): string[] {
+	const entries = text.split(/[,;\r\n]/).map((entry) => entry.trim());
+	return [...new Set(entries.filter(Boolean))];
+}
+
+export function withoutCodeFence(text: string): string {
+	const trimmed = text.trim();
+	return /^```\w*([^]*)```$/.exec(trimmed)?.[1] ?? trimmed;
+}

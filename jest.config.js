@@ -1,0 +1,31 @@
+const project = (name) => ({
+	displayName: name,
+	roots: [`<rootDir>/test/${name}`],
+	transform: {
+		'\\.ts$': [
+			'ts-jest',
+			{
+				tsconfig: {
+					module: 'commonjs',
+					target: 'es2024',
+					isolatedModules: true,
+					moduleResolution: 'bundler',
+					rootDir: '.',
+				},
+				diagnostics: false,
+			},
+		],
+	},
+	setupFilesAfterEnv: ['<rootDir>/test/support/cleanUp.ts'],
+});
+
+module.exports = {
+	projects: [
+		project('unit'),
+		{ ...project('e2e'), globalSetup: '<rootDir>/test/support/globalSetup.mjs' },
+	],
+	// Most of an end-to-end test is waiting, some of it for n8n's once-a-minute timer.
+	testTimeout: 300_000,
+	maxWorkers: 2,
+	maxConcurrency: 8,
+};

@@ -1,0 +1,54 @@
+import {
+	type IExecuteFunctions,
+	type ILoadOptionsFunctions,
+	type INodeExecutionData,
+	type INodeListSearchResult,
+	type INodeType,
+	type INodeTypeDescription,
+	NodeConnectionTypes,
+} from 'n8n-workflow';
+import { reportingFaults } from '../shared/nodeError';
+import { properties } from './properties';
+import { PROVIDERS } from './providers';
+
+export class AiInsightAgent implements INodeType {
+	description: INodeTypeDescription = {
+		displayName: 'AI Insight Agent',
+		name: 'aiInsightAgent',
+		icon: { light: 'file:../../icons/agent.svg', dark: 'file:../../icons/agent.dark.svg' },
+		group: ['transform'],
+		version: 1,
+		subtitle: '={{ $parameter.model?.value || "" }}',
+		description: 'Answer questions with MCP tools, with approval for each call',
+		defaults: { name: 'AI Insight Agent' },
+		inputs: [
+			NodeConnectionTypes.Main,
+			{ type: NodeConnectionTypes.AiTool, displayName: 'Tools' },
+			{ type: NodeConnectionTypes.AiMemory, displayName: 'Memory', maxConnections: 1 },
+		],
+		outputs: [
+			{ type: NodeConnectionTypes.Main, displayName: 'Answer' },
+			{ type: NodeConnectionTypes.Main, displayName: 'Approval' },
+		],
+		credentials: Object.entries(PROVIDERS).map(([provider, { credential }]) => ({
+			name: credential,
+			required: true,
+			displayOptions: { show: { provider: [provider] } },
+		})),
+		properties,
+	};
+
+	methods = {
+		listSearch: {
+			searchModels(this: ILoadOptionsFunctions, filter?: string): Promise<INodeListSearchResult> {
+				return reportingFaults(this, async () =>
+					(await import('./listSearch')).searchModels(this, filter),
+				);
+			},
+		},
+	};
+
+	async execute(this: IExecuteFunctions): Promise<INodeExecutionData[][]> {
+		return reportingFaults(this, async () => (await import('./execute')).execute(this));
+	}
+}

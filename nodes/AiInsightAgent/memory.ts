@@ -1,0 +1,54 @@
+import { rememberedReply } from '../../core/agent/answer';
+import { type Question, warn } from '../../core/agent/state';
+import { messageOf } from '../../core/fault';
+import type { StoredRun } from './runStore';
+import type { SubNodes } from './subNodes';
+
+/** The part of LangChain's memory that n8n's memory sub-nodes all have. */
+interface Memory {
+	loadMemoryVariables(values: object): Promise<{ chat_history?: StoredMessage[] }>;
+	saveContext(input: { input: string }, output: { output: string }): Promise<void>;
+}
+
+interface StoredMessage {
+	getType(): string;
+	content: string | Array<{ text?: string }>;
+}
+
+export async function loadHistory(
+	subNodes: SubNodes,
+	question: number,
+): Promise<Question['history']> {
+	const memory = (await subNodes.memory(question)) as Memory;
+	const { chat_history: messages = [] } = await memory.loadMemoryVariables({});
+	// Another agent's tool messages cannot be replayed without the turns that asked for them.
+	const history = messages.flatMap((message): Question['history'] => {
+		const { content } = message;
+		const text =
+			typeof content === 'string' ? content : content.map((part) => part.text ?? '').join('');
+		const type = message.getType();
+		return text.trim() && type !== 'tool'
+			? [{ role: type === 'ai' ? 'assistant' : 'user', text }]
+			: [];
+	});
+	const firstQuestion = history.findIndex(({ role }) => role === 'user');
+	return firstQuestion < 0 ? [] : history.slice(firstQuestion);
+}
+
+/** Saves in input order. A memory that fails does not cost the answer. */
+export async function saveAnswers(
+	subNodes: SubNodes,
+	{ run, remembered }: StoredRun,
+): Promise<void> {
+	const done = new Set(remembered);
+	for (const [index, question] of run.questions.entries()) {
+		if (question.ending?.finishReason === 'error' || done.has(index)) continue;
+		remembered.push(index);
+		try {
+			const memory = (await subNodes.memory(index)) as Memory;
+			await memory.saveContext({ input: question.text }, { output: rememberedReply(question) });
+		} catch (error) {
+			warn(question, `The memory could not save this answer: ${messageOf(error)}`);
+		}
+	}
+}

@@ -1,0 +1,255 @@
+import type { INodeProperties } from 'n8n-workflow';
+import { DEFAULTS } from '../../core/limits';
+import {
+	locator,
+	numberOption,
+	optionsCollection,
+	shownWhen,
+	switchOption,
+	textOption,
+} from '../shared/properties';
+import { PROVIDERS } from './providers';
+
+const modeOptions: INodeProperties[] = [
+	{
+		displayName: 'Mode',
+		name: 'mode',
+		type: 'options',
+		default: 'agent',
+		options: [
+			{ name: 'Agent', value: 'agent', description: 'The model calls tools until it can answer' },
+			{
+				name: 'One Shot',
+				value: 'oneShot',
+				description: 'The model picks one tool, which is called once',
+			},
+			{ name: 'Single Tool', value: 'singleTool', description: 'A fixed tool is called once' },
+		],
+	},
+	...shownWhen(
+		{ mode: ['singleTool'] },
+		textOption(
+			'tool',
+			'Tool',
+			'The name of the tool, or "server/tool" if two servers have it',
+			'search_tickets',
+		),
+		{
+			displayName: 'Arguments From',
+			name: 'argumentSource',
+			type: 'options',
+			default: 'mapped',
+			options: [
+				{ name: 'The Question', value: 'mapped', description: 'Mapped with no model request' },
+				{ name: 'The Model', value: 'model', description: 'The model fills them in' },
+			],
+		},
+		{
+			displayName: 'Tool Arguments',
+			name: 'toolArguments',
+			type: 'json',
+			default: '{}',
+			description:
+				"The arguments as a JSON object, usually from an expression. Without them, the question goes into the tool's one text parameter.",
+		},
+	),
+	...shownWhen(
+		{ mode: ['oneShot', 'singleTool'] },
+		{
+			displayName: 'Show Result',
+			name: 'presentation',
+			type: 'options',
+			default: 'raw',
+			options: [
+				{ name: 'Raw', value: 'raw' },
+				{ name: 'Rewritten by the Model', value: 'model' },
+				{ name: 'Through a Template', value: 'template' },
+				{
+					name: 'Raw, With a Chart If Asked',
+					value: 'chart',
+					description: 'Adds a Chart.js configuration to the Answer',
+				},
+			],
+		},
+		textOption(
+			'template',
+			'Template',
+			'Liquid, for Show Result. It can use text, data, args, tool, server and question.',
+			'{{ data.count }} open tickets',
+			4,
+		),
+		switchOption(
+			'comment',
+			'Add Comment by the Model',
+			'Whether the model adds a short comment to a raw or templated result',
+		),
+	),
+];
+
+const modelOptions: INodeProperties[] = [
+	textOption(
+		'systemPrompt',
+		'System Prompt',
+		'Instructions for the model',
+		'You help the support team. Be brief.',
+		4,
+	),
+	numberOption(
+		'maxOutputTokens',
+		'Max Output Tokens',
+		16_000,
+		'The longest reply, thinking included',
+	),
+	{
+		displayName: 'Temperature',
+		name: 'temperature',
+		type: 'number',
+		typeOptions: { minValue: 0, maxValue: 2, numberPrecision: 1 },
+		default: 1,
+		description: 'Many reasoning models refuse this setting',
+	},
+	numberOption(
+		'modelTimeout',
+		'Model Timeout',
+		DEFAULTS.modelTimeoutSeconds,
+		'Seconds to wait for one reply',
+	),
+	numberOption(
+		'modelRetries',
+		'Model Retries',
+		DEFAULTS.modelRetries,
+		'How often to repeat a request after a rate limit, an overload or a lost connection',
+		0,
+	),
+	numberOption(
+		'requestsPerMinute',
+		'Requests per Minute',
+		60,
+		'Spaces the model requests of a run. Without this option there is no limit.',
+	),
+	switchOption(
+		'sendImages',
+		'Send Images to Model',
+		'Whether images in results go to the model. Turn it off for a model that takes only text.',
+		true,
+	),
+	...shownWhen(
+		{ '/provider': ['openai'] },
+		{
+			displayName: 'OpenAI API',
+			name: 'openAiApi',
+			type: 'options',
+			default: 'auto',
+			options: [
+				{
+					name: 'Auto',
+					value: 'auto',
+					description: "Responses on OpenAI's own host, Chat Completions elsewhere",
+				},
+				{ name: 'Responses', value: 'responses' },
+				{ name: 'Chat Completions', value: 'chatCompletions' },
+			],
+		},
+	),
+];
+
+const runOptions: INodeProperties[] = [
+	numberOption(
+		'concurrency',
+		'Concurrency',
+		DEFAULTS.concurrency,
+		'How many questions advance at once',
+	),
+	numberOption('maxSteps', 'Max Steps', DEFAULTS.maxSteps, 'The most model turns for one question'),
+	numberOption(
+		'resultCharacters',
+		'Max Result Characters',
+		DEFAULTS.resultCharacters,
+		'How much of a tool result the model sees at a time',
+		100,
+	),
+	{
+		displayName: 'Large Results',
+		name: 'largeResults',
+		type: 'options',
+		default: 'page',
+		options: [
+			{ name: 'Cut, and Let the Model Read On', value: 'page' },
+			{ name: 'Fail the Call', value: 'fail' },
+		],
+	},
+	{
+		displayName: 'Tool Search',
+		name: 'toolSearch',
+		type: 'options',
+		default: 'auto',
+		description: 'Gives the model a tool to find the others, in place of the whole list',
+		options: [
+			{ name: 'Auto', value: 'auto', description: `On above ${DEFAULTS.toolSearchAbove} tools` },
+			{ name: 'On', value: 'on' },
+			{ name: 'Off', value: 'off' },
+		],
+	},
+	{
+		displayName: 'Output Schema',
+		name: 'outputSchema',
+		type: 'json',
+		default:
+			'{\n  "type": "object",\n  "properties": { "answer": { "type": "string" } },\n  "required": ["answer"]\n}',
+		description:
+			'A JSON Schema for the answer in Agent mode, which then also comes as "structuredOutput"',
+	},
+	{
+		displayName: 'Audit Workflow',
+		name: 'auditWorkflow',
+		type: 'workflowSelector',
+		default: '',
+		description: 'Gets each audit row as soon as it is settled. If it fails, no further call runs.',
+	},
+	textOption(
+		'nodesWithoutApproval',
+		'Tool Nodes Without Approval',
+		"The names of n8n's own tool nodes that may run without asking, with commas",
+		'Calculator, Wikipedia',
+	),
+];
+
+export const properties: INodeProperties[] = [
+	{
+		displayName:
+			'To ask for approval, connect the <b>Approval</b> output to a <b>Wait for Approval</b> node, and that node back to the input of this one.',
+		name: 'wiringNotice',
+		type: 'notice',
+		default: '',
+	},
+	{
+		displayName: 'Provider',
+		name: 'provider',
+		type: 'options',
+		noDataExpression: true,
+		default: 'openai',
+		options: [
+			...Object.entries(PROVIDERS).map(([value, { name }]) => ({ name, value })),
+			{
+				name: 'No Model',
+				value: 'none',
+				description: 'For Single Tool mode, with mapped arguments and a raw or templated result',
+			},
+		],
+	},
+	...shownWhen(
+		{ provider: Object.keys(PROVIDERS) },
+		locator('model', 'Model', 'searchModels', 'gpt-5'),
+	),
+	{
+		displayName: 'Question',
+		name: 'question',
+		type: 'string',
+		typeOptions: { rows: 3 },
+		required: true,
+		default: '={{ $json.chatInput ?? $json.question }}',
+		placeholder: 'e.g. Which tickets are still open?',
+		hint: 'Each input item is a question of its own',
+	},
+	optionsCollection([...modeOptions, ...modelOptions, ...runOptions]),
+];

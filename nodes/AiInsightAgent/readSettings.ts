@@ -1,0 +1,153 @@
+import type { IDataObject, IExecuteFunctions } from 'n8n-workflow';
+import type { AgentSettings } from '../../core/agent/settings';
+import { Fault } from '../../core/fault';
+import { type JsonObject, readJsonObject } from '../../core/json';
+import { DEFAULTS } from '../../core/limits';
+import { inlineReferences } from '../../core/schema/inline';
+import {
+	readBoolean,
+	readChoice,
+	readList,
+	readLocator,
+	readNumber,
+	readText,
+} from '../shared/parameters';
+
+/** Options that hold for the whole run, taken from its first question. */
+export interface RunOptions {
+	provider: string;
+	openAiApi: string;
+	concurrency: number;
+	/** Zero for no limit. */
+	requestsPerMinute: number;
+	modelTimeoutMs: number;
+	modelRetries: number;
+	auditWorkflowId: string;
+}
+
+export interface QuestionOptions {
+	agent: AgentSettings;
+	systemPrompt: string;
+	mappedArgs?: JsonObject;
+	nodesWithoutApproval: string[];
+}
+
+const count = (value: unknown, label: string, fallback: number, min = 1): number =>
+	readNumber(value, label, { fallback, min, whole: true });
+
+export function readRunOptions(context: IExecuteFunctions): RunOptions {
+	const option = (name: string): unknown => context.getNodeParameter(`options.${name}`, 0, null);
+	return {
+		provider: context.getNodeParameter('provider', 0) as string,
+		openAiApi: readChoice(option('openAiApi'), 'OpenAI API', [
+			'auto',
+			'responses',
+			'chatCompletions',
+		]),
+		concurrency: count(option('concurrency'), 'Concurrency', DEFAULTS.concurrency),
+		requestsPerMinute: readNumber(option('requestsPerMinute'), 'Requests per Minute', {
+			fallback: 0,
+			min: 0,
+		}),
+		modelTimeoutMs:
+			1000 *
+			readNumber(option('modelTimeout'), 'Model Timeout', {
+				fallback: DEFAULTS.modelTimeoutSeconds,
+				min: 0.1,
+				max: 86_400,
+			}),
+		modelRetries: count(option('modelRetries'), 'Model Retries', DEFAULTS.modelRetries, 0),
+		auditWorkflowId: readLocator(option('auditWorkflow')),
+	};
+}
+
+function readOutputSchema(value: unknown): JsonObject | undefined {
+	const schema = readJsonObject(value, 'Output Schema');
+	if (Object.keys(schema).length === 0) return undefined;
+	try {
+		inlineReferences(schema);
+	} catch (error) {
+		throw new Fault(
+			'input',
+			`Output Schema cannot be used: ${(error as Error).message}`,
+			'Correct the schema.',
+		);
+	}
+	return schema;
+}
+
+export function usesModel({ mode, argumentSource, presentation, comment }: AgentSettings): boolean {
+	return (
+		mode !== 'singleTool' ||
+		argumentSource === 'model' ||
+		comment ||
+		presentation === 'model' ||
+		presentation === 'chart'
+	);
+}
+
+export function readQuestionOptions(context: IExecuteFunctions, item: number): QuestionOptions {
+	const options = context.getNodeParameter('options', item, {}) as IDataObject;
+	const mode = readChoice(options.mode, 'Mode', ['agent', 'oneShot', 'singleTool']);
+	const given = (value: unknown): boolean => readText(value) !== '';
+	const agent: AgentSettings = {
+		mode,
+		model: readLocator(context.getNodeParameter('model', item, '')),
+		temperature: given(options.temperature)
+			? readNumber(options.temperature, 'Temperature', { fallback: 1, min: 0, max: 2 })
+			: undefined,
+		maxOutputTokens: given(options.maxOutputTokens)
+			? count(options.maxOutputTokens, 'Max Output Tokens', 1)
+			: undefined,
+		maxSteps: count(options.maxSteps, 'Max Steps', DEFAULTS.maxSteps),
+		toolSearch: readChoice(options.toolSearch, 'Tool Search', ['auto', 'on', 'off']),
+		resultCharacters: count(
+			options.resultCharacters,
+			'Max Result Characters',
+			DEFAULTS.resultCharacters,
+			100,
+		),
+		largeResults: readChoice(options.largeResults, 'Large Results', ['page', 'fail']),
+		sendImages: readBoolean(options.sendImages, 'Send Images to Model', true),
+		outputSchema: readOutputSchema(options.outputSchema),
+		tool: readText(options.tool),
+		argumentSource: readChoice(options.argumentSource, 'Arguments From', ['mapped', 'model']),
+		presentation: readChoice(options.presentation, 'Show Result', [
+			'raw',
+			'model',
+			'template',
+			'chart',
+		]),
+		template: readText(options.template),
+		comment: readBoolean(options.comment, 'Add Comment by the Model', false),
+	};
+	if (agent.presentation === 'template' && !agent.template)
+		throw new Fault(
+			'setup',
+			'Show Result is set to a template, and there is none',
+			'Add the Template option.',
+		);
+	if (agent.outputSchema && mode !== 'agent')
+		throw new Fault(
+			'setup',
+			'Output Schema works only in Agent mode',
+			'Remove it, or change the mode.',
+		);
+	const mappedArgs = readJsonObject(options.toolArguments, 'Tool Arguments');
+	return {
+		agent,
+		systemPrompt: readText(options.systemPrompt),
+		mappedArgs: Object.keys(mappedArgs).length > 0 ? mappedArgs : undefined,
+		nodesWithoutApproval: readList(options.nodesWithoutApproval),
+	};
+}
+
+export function readQuestion(context: IExecuteFunctions, item: number): string {
+	const text = readText(context.getNodeParameter('question', item, ''));
+	if (text) return text;
+	throw new Fault(
+		'input',
+		'The question is empty',
+		'Type one in the Question field, or point its expression at a field that the input item has.',
+	);
+}

@@ -1,0 +1,75 @@
+import { type IExecuteFunctions, type INode, NodeConnectionTypes } from 'n8n-workflow';
+import pLimit, { type LimitFunction } from 'p-limit';
+import type { ToolSource } from '../../core/agent/host';
+import { digest } from '../../core/json';
+import { lazy, memo } from '../../core/memo';
+import { Toolset } from '../McpToolset/toolset';
+import { withInput } from '../shared/hostInternals';
+import type { N8nTool } from './n8nTool';
+import type { Origin } from './runStore';
+import { toolNodes } from './wiring';
+
+/** The agent's sub-nodes, each seeing the item of the question that it serves. */
+export class SubNodes {
+	/** The context with the questions as its input. */
+	readonly questions: IExecuteFunctions;
+	/** The attached tool nodes that are not MCP Toolsets. */
+	readonly n8nToolNodes: INode[];
+	private readonly attached: INode[];
+	private readonly supplied = new Map<number, Promise<unknown[]>>();
+	private readonly queues = new Map<string, LimitFunction>();
+
+	constructor(
+		private readonly context: IExecuteFunctions,
+		private readonly origin: Origin,
+	) {
+		this.questions = withInput(context, origin.items, origin.source);
+		this.attached = toolNodes(context);
+		this.n8nToolNodes = this.attached.filter(({ type }) => !type.endsWith('.mcpToolset'));
+	}
+
+	readonly toolsets = lazy(async (): Promise<Toolset[]> => {
+		if (this.attached.length === this.n8nToolNodes.length) return [];
+		return (await this.supply(this.questions)).filter((supplied) => supplied instanceof Toolset);
+	});
+
+	memory(question: number): Promise<unknown> {
+		return this.viewOf(question).getInputConnectionData(NodeConnectionTypes.AiMemory, 0);
+	}
+
+	async source(question: number, node: string): Promise<ToolSource> {
+		const toolset = (await this.toolsets()).find((each) => each.node === node);
+		return toolset ? toolset.source(question) : this.n8nToolSource(question, node);
+	}
+
+	async n8nToolSource(question: number, name: string): Promise<ToolSource> {
+		const { catalogOf, invoke, toolsIn } = await import('./n8nTool');
+		const place = this.attached.findIndex((node) => node.name === name);
+		const { type, parameters } = this.attached[place];
+		const supplied = await memo(this.supplied, question, () => this.supply(this.viewOf(question)));
+		const catalog = catalogOf(toolsIn(supplied[place]));
+		// n8n passes a tool its arguments by the number of the node's next run, counted when the tool
+		// is supplied. Two calls at once would get each other's, so each is supplied afresh, in turn.
+		const inTurn = memo(this.queues, name, () => pLimit(1));
+		return {
+			name,
+			description: '',
+			address: digest([type, parameters]),
+			catalog: async () => catalog,
+			call: (tool, args) =>
+				inTurn(async () => {
+					const fresh = toolsIn((await this.supply(this.viewOf(question)))[place]);
+					return invoke(fresh.find((each) => each.name === tool.name) as N8nTool, args);
+				}),
+		};
+	}
+
+	private viewOf(question: number): IExecuteFunctions {
+		return withInput(this.context, [this.origin.items[question]], this.origin.source);
+	}
+
+	/** In the order of `attached`. */
+	private async supply(view: IExecuteFunctions): Promise<unknown[]> {
+		return (await view.getInputConnectionData(NodeConnectionTypes.AiTool, 0)) as unknown[];
+	}
+}

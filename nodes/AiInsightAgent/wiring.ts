@@ -1,0 +1,72 @@
+import {
+	type IDataObject,
+	type IExecuteFunctions,
+	type INode,
+	NodeConnectionTypes,
+} from 'n8n-workflow';
+import { Fault } from '../../core/fault';
+import { canvas } from '../shared/hostInternals';
+import { assertChatCanShowCards, assertRunsOnEveryItem } from '../shared/nodeSettings';
+
+const APPROVAL_OUTPUT = 1;
+
+export const WIRING_REMEDY =
+	"Connect the agent's Approval output to a Wait for Approval node, and that node's output back to the agent's input.";
+
+/** The nodes that an item on the Approval output can reach, the agent itself included if it leads back. */
+export function approvalBranch(context: IExecuteFunctions): Set<string> {
+	const { connections } = canvas(context);
+	const agent = context.getNode().name;
+	const branch = new Set(connections[agent]?.main?.[APPROVAL_OUTPUT]?.map(({ node }) => node));
+	for (const name of branch) {
+		if (name === agent) continue;
+		for (const connection of connections[name]?.main?.flat() ?? [])
+			if (connection) branch.add(connection.node);
+	}
+	return branch;
+}
+
+function assertToolNodeIsUsable({ name, type, retryOnFail }: INode): void {
+	if (type.endsWith('HitlTool')) {
+		throw new Fault(
+			'setup',
+			`"${name}" is one of n8n's human review nodes, which do nothing under this agent`,
+			'Attach its tools to the agent directly: the agent asks for approval itself.',
+		);
+	}
+	if (retryOnFail && !type.endsWith('.mcpToolset')) {
+		throw new Fault(
+			'setup',
+			`Retry On Fail is on for the tool "${name}", which could run an approved call twice`,
+			"Turn it off in that node's settings.",
+		);
+	}
+}
+
+export function toolNodes(context: IExecuteFunctions): INode[] {
+	const { nodes } = canvas(context);
+	const attached = context.getParentNodes(context.getNode().name, {
+		connectionType: NodeConnectionTypes.AiTool,
+		depth: 1,
+	});
+	return attached.filter(({ disabled }) => !disabled).map(({ name }) => nodes[name]);
+}
+
+/** Refuses the settings under which calls or answers would be lost. */
+export function assertWorkflowIsSound(context: IExecuteFunctions): void {
+	if ((context.getWorkflowSettings() as IDataObject).executionOrder !== 'v1') {
+		throw new Fault(
+			'setup',
+			'This workflow uses the legacy execution order v0',
+			"In the workflow's settings, set Execution Order (Execution Logic) to v1.",
+		);
+	}
+	assertRunsOnEveryItem(context.getNode());
+	toolNodes(context).forEach(assertToolNodeIsUsable);
+	const { nodes } = canvas(context);
+	for (const node of [...approvalBranch(context)].map((name) => nodes[name])) {
+		if (node.disabled || !node.type.endsWith('.waitForApproval')) continue;
+		assertRunsOnEveryItem(node);
+		if (node.parameters.channel === 'chat') assertChatCanShowCards(context, node);
+	}
+}

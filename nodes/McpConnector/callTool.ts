@@ -1,0 +1,83 @@
+import { Fault } from '../../core/fault';
+import { hasRoundedInteger, type JsonObject, readJsonObject } from '../../core/json';
+import { type Catalog, describeSetAside, isReadOnly, type Tool } from '../../core/mcp/catalog';
+import { resultAsText } from '../../core/mcp/result';
+import type { ServerClient } from '../../core/mcp/serverClient';
+import { memo } from '../../core/memo';
+import { listSome, shorten } from '../../core/text';
+import { type Item, requiredLocator, type Task } from './item';
+
+/** A client lasts one run of the node, so each run lists once. */
+const catalogs = new WeakMap<ServerClient, Promise<Catalog>>();
+
+async function findTool(client: ServerClient, name: string): Promise<Tool> {
+	const { tools, setAside } = await memo(catalogs, client, () => client.listTools());
+	const tool = tools.find((each) => each.name === name);
+	if (tool) return tool;
+	const server = client.endpoint.config.name;
+	const flawed = setAside.find((each) => each.name === name);
+	if (flawed)
+		throw new Fault(
+			'protocol',
+			describeSetAside(server, flawed),
+			"Have the server's maker correct it.",
+		);
+	throw new Fault(
+		'input',
+		`${server} has no tool called "${name}"`,
+		`Choose one of: ${listSome(
+			tools.map((each) => each.name),
+			20,
+		)}.`,
+	);
+}
+
+function readArguments({ context, index }: Item): JsonObject {
+	if (context.getNodeParameter('inputMode', index, 'fields') === 'json') {
+		return readJsonObject(context.getNodeParameter('argumentsJson', index, '{}'), 'Arguments');
+	}
+	const fields = (context.getNodeParameter('argumentFields.value', index, null) ??
+		{}) as JsonObject;
+	return Object.fromEntries(
+		Object.entries(fields).filter(([, value]) => value !== null && value !== undefined),
+	);
+}
+
+export async function prepareCall(item: Item): Promise<Task> {
+	const name = requiredLocator(item, 'tool', 'tool');
+	const args = readArguments(item);
+	if (hasRoundedInteger(args))
+		throw new Fault(
+			'input',
+			'Arguments: a whole number is too large to pass on exactly',
+			'Give it as a string.',
+		);
+	const client = await item.client();
+	const tool = await findTool(client, name);
+	return {
+		isCall: true,
+		mayOverlap: isReadOnly(tool) || item.options.concurrentWrites === true,
+		async run() {
+			const result = await client.callTool(tool, args).catch((fault: Fault) => {
+				if (fault.details.hadNoEffect || fault.code === 'rejected') throw fault;
+				throw new Fault(
+					fault.code,
+					fault.message,
+					`The outcome is unknown: the call may have run, so it is not repeated. ${fault.remedy}`,
+				);
+			});
+			if (result.isError)
+				throw new Fault(
+					'rejected',
+					`${name} reported an error: ${shorten(resultAsText(result), 2_000)}`,
+					'Check the arguments, and the state of the server.',
+				);
+			const { text, content, structuredContent = null, files } = result;
+			const notice = client.takeNotice();
+			if (notice) item.warn(notice);
+			return [
+				{ json: { text, content, structuredContent, ...(notice && { warning: notice }) }, files },
+			];
+		},
+	};
+}

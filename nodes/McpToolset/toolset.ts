@@ -1,0 +1,52 @@
+import { type IDataObject, type ISupplyDataFunctions, NodeConnectionTypes } from 'n8n-workflow';
+import type { AuditRow } from '../../core/agent/audit';
+import type { ToolSource } from '../../core/agent/host';
+import { serverSource } from '../../core/agent/serverSource';
+import type { ServerClient } from '../../core/mcp/serverClient';
+import { lazy, memo } from '../../core/memo';
+import { perItem } from '../shared/parameters';
+import { serverClients } from '../shared/serverClients';
+import { readToolset, type ToolsetParameters } from './readSettings';
+
+/** What an MCP Toolset hands to the agent. It reads nothing, and connects to nothing, until it is asked. */
+export class Toolset {
+	readonly node: string;
+	private readonly sources = new Map<ServerClient, ToolSource>();
+	private readonly reader = lazy(() =>
+		perItem(this.context, ['approval', 'include', 'tools', 'options'], (item) =>
+			readToolset(this.context, item),
+		),
+	);
+	private readonly optionsReader = lazy(() =>
+		perItem(
+			this.context,
+			['options'],
+			(item) => this.context.getNodeParameter('options', item, {}) as IDataObject,
+		),
+	);
+	private readonly clients = lazy(() => serverClients(this.context));
+
+	constructor(private readonly context: ISupplyDataFunctions) {
+		this.node = context.getNode().name;
+	}
+
+	parameters(question: number): ToolsetParameters | undefined {
+		return this.reader()(question);
+	}
+
+	client(question: number, options = this.optionsReader()(question)): Promise<ServerClient> {
+		return this.clients()(question, options);
+	}
+
+	async source(question: number, options?: IDataObject): Promise<ToolSource> {
+		const client = await this.client(question, options);
+		return memo(this.sources, client, () => serverSource(client));
+	}
+
+	show(row: AuditRow): void {
+		const { index } = this.context.addInputData(NodeConnectionTypes.AiTool, [
+			[{ json: { tool: row.tool, args: row.args } }],
+		]);
+		this.context.addOutputData(NodeConnectionTypes.AiTool, index, [[{ json: row }]]);
+	}
+}

@@ -1,0 +1,34 @@
+import { Fault } from '../../core/fault';
+
+export const OLDEST_N8N = '2.34';
+
+function assertPresent(feature: unknown, what: string): void {
+	if (typeof feature === 'function') return;
+	throw new Fault(
+		'setup',
+		`This n8n is too old: it lacks ${what}`,
+		`Upgrade to n8n ${OLDEST_N8N} or later.`,
+	);
+}
+
+export function assertHasEgressFilter({
+	helpers,
+}: {
+	helpers: { getSecureEgressFilter?: unknown };
+}): void {
+	assertPresent(
+		helpers.getSecureEgressFilter,
+		"getSecureEgressFilter, through which the nodes obey n8n's SSRF policy",
+	);
+}
+
+export function assertHostIsSupported(context: {
+	helpers: { getSecureEgressFilter?: unknown };
+	onExecutionFinish?: unknown;
+}): void {
+	assertHasEgressFilter(context);
+	assertPresent(
+		context.onExecutionFinish,
+		'onExecutionFinish, through which the nodes end their MCP sessions',
+	);
+}

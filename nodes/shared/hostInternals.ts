@@ -1,0 +1,84 @@
+import type {
+	IConnections,
+	IExecuteData,
+	IExecuteFunctions,
+	INode,
+	INodeExecutionData,
+	ISourceData,
+	ISupplyDataFunctions,
+	IWorkflowExecuteAdditionalData,
+	Workflow,
+} from 'n8n-workflow';
+
+/** The fields of n8n's node context that it does not document. No other file touches them. */
+interface Internals {
+	workflow: Workflow;
+	node: INode;
+	parentNode?: INode;
+	runIndex: number;
+	additionalData: IWorkflowExecuteAdditionalData;
+	connectionInputData: INodeExecutionData[];
+	inputData: IExecuteData['data'];
+	executeData: IExecuteData;
+}
+
+export type RunningContext = IExecuteFunctions | ISupplyDataFunctions;
+
+const internals = (context: RunningContext): Internals => context as unknown as Internals;
+
+/** Stays the same when Retry On Fail or "retry execution" runs a node again. */
+export function passNumber(context: RunningContext): number {
+	return internals(context).runIndex;
+}
+
+/** `getChildNodes` does not say which output a child hangs on. */
+export function canvas(context: RunningContext): {
+	nodes: Record<string, INode>;
+	connections: IConnections;
+} {
+	const { nodes, connectionsBySourceNode } = internals(context).workflow;
+	return { nodes, connections: connectionsBySourceNode };
+}
+
+/** The node that a sub-node is supplying. */
+export function suppliedNode(context: ISupplyDataFunctions): INode | undefined {
+	return internals(context).parentNode;
+}
+
+/** The credential as it is stored, with its expressions still in it. */
+export function storedCredential(context: RunningContext, type: string): Promise<object> {
+	const { additionalData, node, executeData } = internals(context);
+	const reference = node.credentials?.[type] ?? { id: null, name: type };
+	return additionalData.credentialsHelper.getDecrypted(
+		additionalData,
+		reference,
+		type,
+		context.getMode(),
+		executeData,
+		true,
+	);
+}
+
+/**
+ * A view of the context whose input is the given items, for `getCredentials` and sub-nodes.
+ * After a wait the real input is the decisions, and many sub-nodes read only the first item.
+ */
+export function withInput(
+	context: IExecuteFunctions,
+	items: INodeExecutionData[],
+	source: ISourceData | null,
+): IExecuteFunctions {
+	const data = { main: [items] };
+	const executeData = { ...context.getExecuteData(), data, source: source && { main: [source] } };
+	const view: Pick<Internals, 'connectionInputData' | 'inputData' | 'executeData'> = {
+		connectionInputData: items,
+		inputData: data,
+		executeData,
+	};
+	return Object.assign(Object.create(context), view);
+}
+
+/** n8n's error routing looks an item up in the node's source, and loses every item if it is not there. */
+export function attributeOutputTo(context: IExecuteFunctions, source: ISourceData | null): void {
+	if (source) context.getExecuteData().source = { main: [source] };
+}

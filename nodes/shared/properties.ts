@@ -1,0 +1,89 @@
+import type { INodeProperties } from 'n8n-workflow';
+
+export function numberOption(
+	name: string,
+	displayName: string,
+	value: number,
+	description: string,
+	minValue = 1,
+): INodeProperties {
+	return {
+		displayName,
+		name,
+		type: 'number',
+		typeOptions: { minValue },
+		default: value,
+		description,
+	};
+}
+
+export function optionsCollection(options: INodeProperties[]): INodeProperties {
+	return {
+		displayName: 'Options',
+		name: 'options',
+		type: 'collection',
+		placeholder: 'Add option',
+		default: {},
+		options: options.toSorted((a, b) => (a.displayName < b.displayName ? -1 : 1)),
+	};
+}
+
+/** A searchable list, with a field for typing the name beside it. */
+export function locator(
+	name: string,
+	displayName: string,
+	searchListMethod: string,
+	example: string,
+): INodeProperties {
+	return {
+		displayName,
+		name,
+		type: 'resourceLocator',
+		required: true,
+		default: { mode: 'list', value: '' },
+		modes: [
+			{
+				displayName: 'From List',
+				name: 'list',
+				type: 'list',
+				typeOptions: { searchListMethod, searchable: true },
+			},
+			{ displayName: 'By Name', name: 'id', type: 'string', placeholder: `e.g. ${example}` },
+		],
+	};
+}
+
+export function switchOption(
+	name: string,
+	displayName: string,
+	description: string,
+	isOn = false,
+): INodeProperties {
+	return { displayName, name, type: 'boolean', default: isOn, description };
+}
+
+export function textOption(
+	name: string,
+	displayName: string,
+	description: string,
+	example: string,
+	rows = 1,
+): INodeProperties {
+	return {
+		displayName,
+		name,
+		type: 'string',
+		default: '',
+		placeholder: `e.g. ${example}`,
+		description,
+		...(rows > 1 && { typeOptions: { rows } }),
+	};
+}
+
+/** Shows properties only while other parameters have these values. */
+export function shownWhen(
+	show: Record<string, string[]>,
+	...properties: INodeProperties[]
+): INodeProperties[] {
+	return properties.map((property) => ({ ...property, displayOptions: { show } }));
+}

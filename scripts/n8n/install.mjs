@@ -1,0 +1,81 @@
+import { execFileSync } from 'node:child_process';
+import { cpSync, mkdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { cached, keyOf, run, say } from '../setup/cache.mjs';
+
+const HOST = 'scripts/n8n/host';
+const QUIET = ['--loglevel=error'];
+
+/** The flags of n8n's own installer for community packages. */
+const INSTALLER_FLAGS = [
+	'--audit=false',
+	'--fund=false',
+	'--bin-links=false',
+	'--install-strategy=shallow',
+	'--ignore-scripts=true',
+	'--package-lock=false',
+];
+
+/** The folder of the pinned n8n, or the one that MCP_INSIGHT_N8N names. */
+export function installN8n() {
+	const key = `${keyOf(readFileSync(join(HOST, 'package-lock.json')))}-abi${process.versions.modules}`;
+	return (
+		process.env.MCP_INSIGHT_N8N ??
+		cached(`n8n-${key}`, (draft) => {
+			cpSync(HOST, draft, { recursive: true });
+			say('Installing n8n (once: 3 GB, about two minutes)…');
+			run('npm', ['ci', '--ignore-scripts', ...QUIET], { cwd: draft });
+			say("Building n8n's SQLite driver (once: about a minute)…");
+			run('npm', ['rebuild', 'sqlite3', ...QUIET], {
+				cwd: draft,
+				env: { ...process.env, JOBS: 'max' },
+			});
+		})
+	);
+}
+
+/** Builds the package, and returns the path of its tarball in `folder`. */
+export function pack(folder) {
+	say('Building the package…');
+	run('npm', ['run', '--silent', 'build']);
+	const name = execFileSync(
+		'npm',
+		['pack', '--silent', '--ignore-scripts', '--pack-destination', folder],
+		{ encoding: 'utf8' },
+	);
+	return join(folder, name.trim().split('\n').at(-1));
+}
+
+/** Unpacks a tarball as n8n's installer does: without its dev, peer and optional dependencies. */
+export function unpack(tarball, folder) {
+	mkdirSync(folder, { recursive: true });
+	run('tar', ['-xzf', tarball, '-C', folder, '--strip-components=1']);
+	const manifest = JSON.parse(readFileSync(join(folder, 'package.json'), 'utf8'));
+	for (const key of ['devDependencies', 'peerDependencies', 'optionalDependencies'])
+		delete manifest[key];
+	writeFileSync(join(folder, 'package.json'), JSON.stringify(manifest, null, 2));
+	return manifest;
+}
+
+export function installDependencies(folder) {
+	run('npm', ['install', ...INSTALLER_FLAGS, ...QUIET], { cwd: folder });
+}
+
+/** Installs everything that an instance needs, in `folder`. The package's dependencies come from the cache. */
+export function prepare(folder) {
+	const n8nFolder = installN8n();
+	const packageFolder = join(folder, 'package');
+	rmSync(packageFolder, { recursive: true, force: true });
+	const tarball = pack(folder);
+	const manifest = unpack(tarball, packageFolder);
+	const dependencies = cached(
+		`dependencies-${keyOf(JSON.stringify(manifest.dependencies))}`,
+		(draft) => {
+			say("Installing the package's dependencies as n8n would (once)…");
+			writeFileSync(join(draft, 'package.json'), JSON.stringify(manifest));
+			installDependencies(draft);
+		},
+	);
+	symlinkSync(join(dependencies, 'node_modules'), join(packageFolder, 'node_modules'));
+	return { n8nFolder, packageFolder, tarball };
+}

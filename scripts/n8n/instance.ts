@@ -1,0 +1,127 @@
+import { cpSync, mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { sparePort } from '../standIns/http';
+import { N8nApi } from './api';
+import { type Program, startProgram } from './process';
+
+export const PACKAGE = 'n8n-nodes-mcp-insight';
+
+export interface Installation {
+	n8nFolder: string;
+	/** Absent when the caller installs the package in `home` itself. */
+	packageFolder?: string;
+}
+
+const OFF = [
+	'DIAGNOSTICS_ENABLED',
+	'VERSION_NOTIFICATIONS_ENABLED',
+	'VERSION_NOTIFICATIONS_WHATS_NEW_ENABLED',
+	'TEMPLATES_ENABLED',
+	'DYNAMIC_BANNERS_ENABLED',
+	'PERSONALIZATION_ENABLED',
+	'LICENSE_AUTO_RENEW_ENABLED',
+	'VERIFIED_PACKAGES_ENABLED',
+	'SECURE_COOKIE',
+];
+
+/** On loopback, and calling nobody. */
+const QUIET = {
+	...Object.fromEntries(OFF.map((name) => [`N8N_${name}`, 'false'])),
+	N8N_LISTEN_ADDRESS: '127.0.0.1',
+	N8N_DISABLED_MODULES: 'mcp-registry,instance-ai,agents',
+	N8N_UNVERIFIED_PACKAGES_ENABLED: 'true',
+	N8N_ENCRYPTION_KEY: 'a-key-for-local-instances-only',
+};
+
+/** n8n gets no other variable of the shell, and so none of its keys. */
+const INHERITED = /^(PATH|HOME|TMPDIR|NODE_EXTRA_CA_CERTS|(HTTPS?|NO)_PROXY)$/i;
+
+/** A real n8n with the package installed, and its REST API signed in as the owner. */
+export class N8n extends N8nApi {
+	main!: Program;
+	workers: Program[] = [];
+
+	private constructor(
+		private readonly n8nFolder: string,
+		readonly home: string,
+		readonly port: number,
+		private readonly env: Record<string, string>,
+	) {
+		super(`http://127.0.0.1:${port}`);
+	}
+
+	static async start(
+		{ n8nFolder, packageFolder }: Installation,
+		options: { env?: Record<string, string>; home?: string; port?: number } = {},
+	): Promise<N8n> {
+		const home = options.home ?? mkdtempSync(join(tmpdir(), 'mcp-insight-'));
+		if (packageFolder)
+			cpSync(packageFolder, join(home, '.n8n/nodes/node_modules', PACKAGE), { recursive: true });
+		const n8n = new N8n(n8nFolder, home, options.port ?? (await sparePort()), options.env ?? {});
+		await n8n.startMain();
+		await n8n.setUpOwner();
+		return n8n;
+	}
+
+	async startMain(): Promise<void> {
+		const isReady = async (): Promise<boolean> =>
+			(await fetch(`${this.url}/healthz/readiness`)).ok &&
+			Boolean(await (await fetch(`${this.url}/rest/settings`)).json());
+		this.main = await this.run('start', { N8N_PORT: String(this.port) }, isReady);
+	}
+
+	async startWorker(): Promise<Program> {
+		const port = String(await sparePort());
+		const env = {
+			QUEUE_HEALTH_CHECK_ACTIVE: 'true',
+			QUEUE_HEALTH_CHECK_PORT: port,
+			N8N_WORKER_SERVER_ADDRESS: '127.0.0.1',
+		};
+		const worker = await this.run(
+			'worker',
+			env,
+			async () => (await fetch(`http://127.0.0.1:${port}/healthz/readiness`)).ok,
+		);
+		this.workers.push(worker);
+		return worker;
+	}
+
+	async stop(): Promise<void> {
+		await Promise.all([this.main, ...this.workers].map((program) => program.kill()));
+		rmSync(this.home, { recursive: true, force: true });
+	}
+
+	private async run(
+		command: string,
+		env: Record<string, string>,
+		isReady: () => Promise<unknown>,
+	): Promise<Program> {
+		const brokerPort = String(await sparePort());
+		const inherited = Object.fromEntries(
+			Object.entries(process.env).filter(([name]) => INHERITED.test(name)),
+		);
+		const addresses = {
+			WEBHOOK_URL: this.url,
+			N8N_EDITOR_BASE_URL: this.url,
+			N8N_RUNNERS_BROKER_PORT: brokerPort,
+		};
+		return startProgram(
+			[process.execPath, join(this.n8nFolder, 'node_modules/n8n/bin/n8n'), command],
+			{
+				env: {
+					...inherited,
+					...QUIET,
+					...addresses,
+					N8N_USER_FOLDER: this.home,
+					NO_PROXY: '127.0.0.1,localhost',
+					...env,
+					...this.env,
+				},
+				cwd: this.home,
+				logFile: join(this.home, `${command}-${brokerPort}.log`),
+				isReady,
+			},
+		);
+	}
+}

@@ -1,0 +1,65 @@
+import { type ChildProcess, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { openSync, readFileSync } from 'node:fs';
+import { until } from '../standIns/http';
+
+const running = new Set<ChildProcess>();
+
+function killGroup(child: ChildProcess): void {
+	// n8n starts a task runner, which is in the same group.
+	if (running.delete(child)) process.kill(-(child.pid as number), 'SIGKILL');
+}
+
+process.once('exit', () => running.forEach(killGroup));
+
+export interface Program {
+	pid: number;
+	log(): string;
+	/** As `kill -9` does. */
+	kill(): Promise<void>;
+}
+
+/** Starts a program with its output in a file, and waits until it is ready. It ends with this process. */
+export async function startProgram(
+	[command, ...args]: string[],
+	{
+		env,
+		logFile,
+		isReady,
+		...user
+	}: {
+		env?: NodeJS.ProcessEnv;
+		logFile: string;
+		isReady(): Promise<unknown>;
+		uid?: number;
+		gid?: number;
+		cwd?: string;
+	},
+): Promise<Program> {
+	const output = openSync(logFile, 'a');
+	const child = spawn(command, args, {
+		env,
+		detached: true,
+		stdio: ['ignore', output, output],
+		...user,
+	});
+	running.add(child);
+	const exited = once(child, 'exit').then(() => running.delete(child));
+	const program = {
+		pid: child.pid as number,
+		log: () => readFileSync(logFile, 'utf8'),
+		async kill() {
+			killGroup(child);
+			await exited;
+		},
+	};
+	const check = (): Promise<unknown> =>
+		running.has(child)
+			? isReady().catch(() => false)
+			: Promise.reject(new Error(`${command} stopped:\n${program.log().slice(-3_000)}`));
+	await until(`${command} to start`, check, 240_000, 200).catch(async (error) => {
+		await program.kill();
+		throw error;
+	});
+	return program;
+}

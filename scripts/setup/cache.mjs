@@ -1,0 +1,39 @@
+import { spawnSync } from 'node:child_process';
+import { createHash } from 'node:crypto';
+import { existsSync, mkdirSync, mkdtempSync, renameSync, rmSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { join } from 'node:path';
+
+const CACHE = join(
+	process.env.XDG_CACHE_HOME || join(homedir(), '.cache'),
+	'n8n-nodes-mcp-insight',
+);
+
+export function keyOf(content) {
+	return createHash('sha256').update(content).digest('hex').slice(0, 12);
+}
+
+export function say(message) {
+	process.stderr.write(`${message}\n`);
+}
+
+/** Runs a program with its output shown, and throws if it fails. */
+export function run(command, args, options = {}) {
+	const { status, error } = spawnSync(command, args, { stdio: ['ignore', 2, 2], ...options });
+	if (status !== 0) throw new Error(`${command} ${args.join(' ')} failed`, { cause: error });
+}
+
+/** A folder in the user's cache, which clones share. It appears only once it is complete. */
+export function cached(name, fill) {
+	const folder = join(CACHE, name);
+	if (existsSync(folder)) return folder;
+	mkdirSync(CACHE, { recursive: true });
+	const draft = mkdtempSync(`${folder}.draft-`);
+	try {
+		fill(draft);
+		if (!existsSync(folder)) renameSync(draft, folder);
+	} finally {
+		rmSync(draft, { recursive: true, force: true });
+	}
+	return folder;
+}

@@ -1,0 +1,128 @@
+import type { IncomingHttpHeaders, ServerResponse } from 'node:http';
+import { text } from 'node:stream/consumers';
+import { type Listening, sendJson, serve } from '../http';
+import { anthropic } from './anthropic';
+import { type Body, type Conversation, Refusal, type Step } from './dialect';
+import { gemini } from './gemini';
+import { openaiChat, openaiResponses } from './openai';
+
+export const MODEL_KEY = 'scripted-key-1234567890';
+export const MODEL_NAME = 'scripted-model';
+
+const DIALECTS = { openaiChat, openaiResponses, anthropic, gemini };
+
+export type Api = keyof typeof DIALECTS;
+
+/** Gives the model's next step, or nothing if it has answered the request itself. */
+export type Script = (
+	conversation: Conversation,
+	response: ServerResponse,
+) => Step | void | Promise<Step | void>;
+
+export interface ScriptedModel extends Listening {
+	requests: Array<
+		Conversation & { body: Body; headers: IncomingHttpHeaders; bytes: number; at: number }
+	>;
+	/** The agent's provider and options, and n8n's credential, for reaching it through one API. */
+	through(api: Api): {
+		provider: string;
+		options: object;
+		type: string;
+		data: object;
+		baseUrl: string;
+	};
+}
+
+function sendEvents(response: ServerResponse, events: Body[]): void {
+	response.writeHead(200, { 'content-type': 'text/event-stream' });
+	for (const event of events)
+		response.write(
+			`${event.type ? `event: ${event.type}\n` : ''}data: ${typeof event === 'string' ? event : JSON.stringify(event)}\n\n`,
+		);
+	response.end();
+}
+
+/** A stand-in for all four model APIs, which refuses what the real ones are known to refuse. */
+export async function startScriptedModel(script: Script): Promise<ScriptedModel> {
+	const requests: ScriptedModel['requests'] = [];
+	const listening = await serve(async (request, response) => {
+		const { url = '', headers } = request;
+		const refuse = (status: number, message: string): void =>
+			sendJson(response, status, { error: { code: status, message } });
+		const dialect =
+			Object.values(DIALECTS).find(({ matches }) => matches(url)) ??
+			(url.includes('v1beta') ? gemini : anthropic);
+		if (dialect.key(headers) !== MODEL_KEY)
+			return refuse(401, `Incorrect API key provided: ${dialect.key(headers)}`);
+		if (/\/models(\?|$)/.test(url)) {
+			const models = [
+				{ name: `models/${MODEL_NAME}`, supportedGenerationMethods: ['generateContent'] },
+			];
+			return sendJson(response, 200, { data: [{ id: MODEL_NAME }], has_more: false, models });
+		}
+		if (!dialect.matches(url)) return refuse(404, 'Not found');
+		const raw = await text(request);
+		const body = JSON.parse(raw);
+		try {
+			const conversation = dialect.read(body);
+			requests.push({
+				...conversation,
+				body,
+				headers,
+				bytes: Buffer.byteLength(raw),
+				at: performance.now(),
+			});
+			const step = await script(conversation, response);
+			if (!step) return;
+			const reply = dialect.reply(step, body);
+			if (body.stream || url.includes('stream')) sendEvents(response, dialect.events(reply));
+			else sendJson(response, 200, reply);
+		} catch (error) {
+			if (!(error instanceof Refusal)) throw error;
+			refuse(400, error.message);
+		}
+	});
+	const { url } = listening;
+	const through: ScriptedModel['through'] = (api) => {
+		if (api === 'anthropic')
+			return {
+				provider: api,
+				options: {},
+				type: 'anthropicApi',
+				data: { apiKey: MODEL_KEY, url },
+				baseUrl: url,
+			};
+		if (api === 'gemini')
+			return {
+				provider: api,
+				options: {},
+				type: 'googlePalmApi',
+				data: { apiKey: MODEL_KEY, host: url },
+				baseUrl: url,
+			};
+		const options = api === 'openaiResponses' ? { openAiApi: 'responses' } : {};
+		return {
+			provider: 'openai',
+			options,
+			type: 'openAiApi',
+			data: { apiKey: MODEL_KEY, url: `${url}/v1` },
+			baseUrl: `${url}/v1`,
+		};
+	};
+	return { ...listening, requests, through };
+}
+
+type PlannedCall = [name: string, args?: object | string];
+
+/** A question for `followPlan`. Each argument is one turn's calls. */
+export function plan(...turns: PlannedCall[][]): string {
+	return JSON.stringify(turns);
+}
+
+/** Makes the calls that the question lists, then answers with their results. */
+export function followPlan({ question, turn, results }: Conversation): Step {
+	const calls = (question.startsWith('[') ? (JSON.parse(question) as PlannedCall[][]) : [])[turn];
+	return calls
+		? { calls: calls.map(([name, args = {}]) => ({ name, args: args as Body })) }
+		: { text: `Results: ${results.join(' | ')}` };
+}
