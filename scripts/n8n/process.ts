@@ -1,6 +1,7 @@
 import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { openSync, readFileSync } from 'node:fs';
+import { runInThisContext } from 'node:vm';
 import { until } from '../standIns/http';
 
 const running = new Set<ChildProcess>();
@@ -10,7 +11,10 @@ function killGroup(child: ChildProcess): void {
 	if (running.delete(child)) process.kill(-(child.pid as number), 'SIGKILL');
 }
 
-process.once('exit', () => running.forEach(killGroup));
+// Jest runs tests with a copy of `process` that never emits.
+const realProcess = runInThisContext('process') as NodeJS.Process;
+realProcess.once('exit', () => running.forEach(killGroup));
+for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) realProcess.once(signal, () => realProcess.exit(130));
 
 export interface Program {
 	pid: number;
