@@ -14,7 +14,8 @@ function killGroup(child: ChildProcess): void {
 // Jest runs tests with a copy of `process` that never emits.
 const realProcess = runInThisContext('process') as NodeJS.Process;
 realProcess.once('exit', () => running.forEach(killGroup));
-for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) realProcess.once(signal, () => realProcess.exit(130));
+for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'])
+	realProcess.once(signal, () => realProcess.exit(130));
 
 export interface Program {
 	pid: number;

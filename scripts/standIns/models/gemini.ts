@@ -12,6 +12,8 @@ import {
 const partsWith = (content: Body, key: string): Body[] =>
 	(content?.parts ?? []).filter((part: Body) => part[key]);
 
+const signatureOf = ({ name, args }: Body): string => sign(name, args);
+
 export const gemini: Dialect = {
 	matches: (path) => /\/v1beta\/models\/[^/]+:(generateContent|streamGenerateContent)/.test(path),
 	key: (headers) => String(headers['x-goog-api-key']),
@@ -37,7 +39,7 @@ export const gemini: Dialect = {
 			);
 			if (calls.length > 0)
 				demand(
-					calls[0].thoughtSignature === sign(calls[0].functionCall),
+					calls[0].thoughtSignature === signatureOf(calls[0].functionCall),
 					'Function call is missing a thought_signature',
 				);
 		});
@@ -65,7 +67,7 @@ export const gemini: Dialect = {
 			...(text ? [{ text }] : []),
 			...functionCalls.map((functionCall, index) => ({
 				functionCall,
-				...(index === 0 && { thoughtSignature: sign(functionCall) }),
+				...(index === 0 && { thoughtSignature: signatureOf(functionCall) }),
 			})),
 		];
 		return {

@@ -1,0 +1,318 @@
+import { json } from 'node:stream/consumers';
+import { locate } from '../../scripts/n8n/workflow';
+import { callsAt, decide, openLink, submit } from '../../scripts/standIns/approver';
+import { sendJson, until } from '../../scripts/standIns/http';
+import { plan } from '../../scripts/standIns/models/scriptedModel';
+import { fakeInternet } from '../support/internet';
+import {
+	agentFlow,
+	editCredential,
+	forwarder,
+	ifNode,
+	n8n,
+	setNode,
+	useN8n,
+	withEnv,
+} from '../support/n8n';
+import { httpServer, mcpServer } from '../support/servers';
+import { SLACK_TOKEN, startSlack } from '../support/slack';
+
+let slack;
+useN8n(async () => {
+	slack = await startSlack();
+	return withEnv((await fakeInternet({ 'slack.com': slack.port })).env);
+});
+
+const close = (id) => ['close_ticket', { id }];
+const ran = (flow) => flow.server.calls.map(({ args }) => args.id);
+
+async function collector(status = 200) {
+	const received = [];
+	const { url } = await httpServer(async (request, response) => {
+		received.push(await json(request));
+		sendJson(response, status, {});
+	});
+	return { received, workflow: locate(await forwarder(url)) };
+}
+
+describe('Slack', () => {
+	const slackFlow = async (slackRecipients, rest = {}, accessToken = SLACK_TOKEN) =>
+		agentFlow({
+			wait: { channel: 'slack', slackRecipients },
+			waitNode: { credentials: await n8n.credential('slackApi', { accessToken }) },
+			...rest,
+		});
+
+	test.concurrent(
+		'a channel and people each get a link, and every message is updated with the decision',
+		async () => {
+			const flow = await slackFlow('Approvals, ops@example.com, U0LEAD0001, #nowhere');
+			const id = await flow.start(plan([close('T1')]));
+			const posts = await slack.postsFor(id, 3);
+			expect(new Set(posts.map(({ link }) => link)).size).toBe(3);
+			const post = posts.find(({ channel }) => channel === '#approvals');
+			expect(post).toMatchObject({ unfurl_links: false, unfurl_media: false });
+			expect(JSON.stringify(post.blocks)).toMatch(
+				/Expires in 60 seconds.*close_ticket on Helpdesk \(Destructive\).*T1/,
+			);
+
+			await decide(post.link);
+			expect(await flow.answers(id)).toMatchObject([
+				{
+					toolCalls: [{ approver: '#approvals', outcome: 'success' }],
+					warnings: [expect.stringContaining('#nowhere')],
+				},
+			]);
+			const updates = await until('the updates', () => {
+				const found = slack.updates.filter(({ ts }) => posts.some((each) => each.ts === ts));
+				return found.length === 3 && found;
+			});
+			expect(JSON.stringify(updates[0].blocks)).toMatch(
+				/^(?!.*webhook-waiting).*Accepted.*#approvals/,
+			);
+		},
+	);
+
+	test.concurrent(
+		"100 long and hostile calls stay text, within Slack's limits, after a rate limit",
+		async () => {
+			const hostile = `<!channel> <@U1> <https://evil.example|x> *bold* ${'long '.repeat(1_000)}`;
+			const flow = await slackFlow('#busy', {
+				server: await mcpServer({ tools: [{ name: 'post', description: hostile }] }),
+			});
+			const id = await flow.start(
+				plan(Array.from({ length: 100 }, (_, n) => ['post', { text: hostile, n }])),
+			);
+			const [post] = await slack.postsFor(id);
+			expect(post.text).toBe('Approve 100 tool calls?');
+			expect(JSON.stringify(post.blocks)).toMatch(/^(?!.*mrkdwn).*<!channel>.*92 more calls/);
+		},
+	);
+
+	test.concurrent.each([
+		['#nowhere', SLACK_TOKEN, /Nobody could be asked.*channel_not_found.*invite the app/],
+		['#approvals', 'wrong', /invalid_auth.*access token/],
+	])('if nobody can be told (%s), nothing runs', async (recipients, token, message) => {
+		const flow = await slackFlow(recipients, {}, token);
+		expect((await flow.run(plan([close('T1')]))).error).toMatch(message);
+		expect(ran(flow)).toEqual([]);
+	});
+});
+
+test.concurrent('a sub-workflow gets the round, with a link for each approver', async () => {
+	const { received, workflow } = await collector();
+	const flow = await agentFlow({
+		wait: { channel: 'workflow', workflowId: workflow, approvers: 'Teams billing, Telegram ops' },
+	});
+	const id = await flow.start(plan([close('T1')]));
+	await until('both deliveries', () => received.length === 2);
+	const delivery = received.find(({ approver }) => approver === 'Telegram ops');
+	expect(delivery).toMatchObject({
+		calls: [{ tool: 'close_ticket' }],
+		expiresAt: expect.any(String),
+		text: expect.stringContaining(delivery.link),
+	});
+	await decide(delivery.link);
+	expect(await flow.answers(id)).toMatchObject([
+		{ toolCalls: [{ approver: 'Telegram ops', outcome: 'success' }] },
+	]);
+});
+
+test.concurrent(
+	'a wait node that is set to continue has its undelivered calls blocked',
+	async () => {
+		const flow = await agentFlow({
+			wait: { toEmail: 'unknown@example.com' },
+			waitNode: { onError: 'continueRegularOutput' },
+		});
+		expect(await flow.ask(plan([close('T1')]))).toMatchObject([
+			{ toolCalls: [{ status: 'blocked', reason: expect.stringContaining('No such mailbox') }] },
+		]);
+	},
+);
+
+describe('edits', () => {
+	test.concurrent('are checked, told to the model, and kept beside the original', async () => {
+		const flow = await agentFlow();
+		const id = await flow.start(plan([close('T1')]));
+		const link = await flow.link();
+		const refused = await decide(link, 'accept', { editedArgs: { id: 5 } });
+		expect([refused.status, await refused.json()]).toEqual([
+			400,
+			{ decided: false, reason: expect.stringMatching(/id: .*string/) },
+		]);
+		await decide(link, 'accept', { editedArgs: { id: 'T9' } });
+		const [answer] = await flow.answers(id);
+		expect(answer.toolCalls).toMatchObject([{ args: '{"id":"T9"}', requestedArgs: '{"id":"T1"}' }]);
+		expect(answer.output).toMatch(/edited the arguments.*T9.*closed T9/s);
+	});
+
+	test.concurrent(
+		"a round of 400 calls is decided by the page's form, past n8n's 1,000 fields",
+		async () => {
+			const flow = await agentFlow();
+			const id = await flow.start(plan(Array.from({ length: 400 }, (_, n) => close(`T${n}`))));
+			const link = await flow.link();
+			const fields = (await callsAt(link)).flatMap(({ args }, n) => [
+				[`args${n}`, JSON.stringify(args)],
+				[`reason${n}`, ''],
+				[`choice${n}`, n >= 398 ? 'accept' : 'reject'],
+			]);
+			await openLink(link, {
+				method: 'POST',
+				body: new URLSearchParams([...fields, ['submit', 'choices']]),
+			});
+			await flow.answers(id);
+			expect(ran(flow)).toEqual(['T398', 'T399']);
+		},
+	);
+});
+
+describe('the branch', () => {
+	test.concurrent('routes calls to different approvers, and decides some by rule', async () => {
+		const wire = (canvas) => {
+			const wait = canvas.workflow.nodes.find(({ name }) => name === 'Wait');
+			canvas
+				.add('Reads?', 'base.if@2.2', ifNode('$json.tool === "get_ticket"'))
+				.add('Allow reads', 'base.set@3.4', setNode({ decision: 'Accept' }))
+				.add('VIP?', 'base.if@2.2', ifNode('$json.args.id === "VIP"'))
+				.add('Lead', 'our.waitForApproval', {
+					credentials: wait.credentials,
+					parameters: { ...wait.parameters, toEmail: 'lead@example.com' },
+				})
+				.connect('Agent', 'Reads?', 1)
+				.connect('Reads?', 'Allow reads')
+				.connect('Reads?', 'VIP?', 1)
+				.connect('VIP?', 'Lead')
+				.connect('VIP?', 'Wait', 1);
+			for (const node of ['Allow reads', 'Lead', 'Wait']) canvas.connect(node, 'Agent');
+		};
+		const flow = await agentFlow({ wire });
+		const id = await flow.start(plan([['get_ticket', { id: 'T0' }], close('VIP'), close('T2')]));
+		await decide(await flow.link());
+		await decide(await flow.link());
+		const answers = await flow.answers(id);
+		expect(answers).toMatchObject([
+			{
+				toolCalls: [
+					{ approver: 'Allow reads' },
+					{ approver: 'lead@example.com' },
+					{ approver: 'ops@example.com' },
+				],
+			},
+		]);
+		expect(ran(flow)).toEqual(['T0', 'VIP', 'T2']);
+	});
+
+	test.concurrent.each([
+		['drops the run id', setNode({ decision: 'accept' }, false), /Keep "insightRunId"/],
+		['gives an unknown decision', setNode({ decision: 'yes' }), /decision.*accept or reject/],
+	])('a rule that %s is an error', async (_name, rule, message) => {
+		const flow = await agentFlow({
+			wire: (canvas) =>
+				canvas
+					.add('Rule', 'base.set@3.4', rule)
+					.connect('Agent', 'Rule', 1)
+					.connect('Rule', 'Agent'),
+		});
+		expect((await flow.run(plan([close('T1')]))).error).toMatch(message);
+		expect(ran(flow)).toEqual([]);
+	});
+
+	test.concurrent(
+		"takes the approver from the question's item, and refuses a round with several",
+		async () => {
+			const flow = await agentFlow({ wait: { toEmail: "={{ $('Items').item.json.boss }}" } });
+			const question = plan([close('T1')], [close('T2')]);
+			await flow.start(
+				{ question: 'No tools', boss: 'a@example.com' },
+				{ question, boss: 'b@example.com' },
+			);
+			await decide(await flow.link());
+			expect((await flow.inbox.next()).to).toBe('b@example.com');
+			expect(
+				(await flow.run({ question, boss: 'a@example.com' }, { question, boss: 'b@example.com' }))
+					.error,
+			).toMatch(/different approvers/);
+		},
+	);
+});
+
+describe('the audit', () => {
+	test.concurrent(
+		'has the same rows in the Answer, the log view and the Audit Workflow, before any wait',
+		async () => {
+			const { received, workflow } = await collector();
+			const flow = await agentFlow({
+				toolset: { approval: 'unlessReadOnly' },
+				options: { auditWorkflow: workflow },
+			});
+			const id = await flow.start(
+				plan([['get_ticket', { id: 'T0' }], ['no_such_tool'], close('T1'), close('T2')]),
+			);
+			const link = await flow.link();
+			expect(received.map(({ status }) => status)).toEqual(['blocked', 'allowed']);
+			await submit(link, [{ callId: (await callsAt(link))[0].callId, decision: 'accept' }]);
+
+			const execution = await n8n.finished(id);
+			const { toolCalls } = execution.json('Agent')[0];
+			const byId = (rows) => rows.toSorted((a, b) => a.callId.localeCompare(b.callId));
+			expect(toolCalls.map(({ status }) => status)).toEqual([
+				'allowed',
+				'blocked',
+				'accepted',
+				'rejected',
+			]);
+			expect(byId(received)).toEqual(toolCalls);
+			expect(byId(execution.json('Toolset'))).toEqual(toolCalls);
+		},
+	);
+
+	test.concurrent('if the Audit Workflow fails, no further call runs', async () => {
+		const { workflow } = await collector(500);
+		const flow = await agentFlow({
+			toolset: { approval: 'never' },
+			options: { auditWorkflow: workflow },
+		});
+		expect((await flow.run(plan([close('T1'), close('T2')]))).error).toMatch(
+			/Audit Workflow failed/,
+		);
+		expect(ran(flow)).toEqual(['T1']);
+	});
+});
+
+describe('a session across a wait', () => {
+	async function countsAfter(between) {
+		const flow = await agentFlow();
+		const id = await flow.start(plan([['count']], [['count', { again: true }]]));
+		await decide(await flow.link());
+		const link = await flow.link();
+		await between(flow);
+		await decide(link);
+		return (await flow.answers(id))[0];
+	}
+
+	test.concurrent('keeps its state', async () => {
+		expect(await countsAfter(() => {})).toMatchObject({
+			output: 'Results: count 1 | count 2',
+			warnings: [],
+		});
+	});
+
+	test.concurrent('is opened again if it expired, and the loss is reported', async () => {
+		expect(await countsAfter((flow) => flow.server.sessions.clear())).toMatchObject({
+			output: expect.stringMatching(/count 1 \| .*is lost.*count 1$/s),
+			warnings: [expect.stringContaining('is lost')],
+		});
+	});
+
+	test.concurrent('is replaced if the credential was edited', async () => {
+		const edit = (flow) =>
+			editCredential(flow.credentials, {
+				url: flow.server.url,
+				authentication: 'bearer',
+				token: 'new-token',
+			});
+		expect((await countsAfter(edit)).output).toMatch(/count 1 \| .*count 1$/s);
+	});
+});
