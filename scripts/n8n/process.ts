@@ -15,7 +15,7 @@ function killGroup(child: ChildProcess): void {
 const realProcess = runInThisContext('process') as NodeJS.Process;
 realProcess.once('exit', () => running.forEach(killGroup));
 for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'])
-	realProcess.once(signal, () => realProcess.exit(130));
+	realProcess.on(signal, () => realProcess.exit(130));
 
 export interface Program {
 	pid: number;

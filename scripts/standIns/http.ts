@@ -47,8 +47,8 @@ export function sendJson(
 		.end(JSON.stringify(body));
 }
 
-export async function sparePort(): Promise<number> {
-	const { port, close } = await serve(() => {});
+export async function sparePort(wanted = 0): Promise<number> {
+	const { port, close } = await serve(() => {}, wanted);
 	await close();
 	return port;
 }

@@ -1,0 +1,160 @@
+import { readFileSync } from 'node:fs';
+import { setTimeout } from 'node:timers/promises';
+import type { Execution } from '../n8n/api';
+import type { N8n } from '../n8n/instance';
+import type { Canvas } from '../n8n/workflow';
+import { openLink } from '../standIns/approver';
+import { until } from '../standIns/http';
+import { type Inbox, type Mail, startInbox } from '../standIns/inbox';
+import { type McpServer, type ServedTool, startMcpServer } from '../standIns/mcpServer';
+import type { Conversation, Step } from '../standIns/models/dialect';
+import { type ScriptedModel, startScriptedModel } from '../standIns/models/scriptedModel';
+
+export interface Work {
+	items: number;
+	/** Turns with calls, for each question. */
+	turns?: number;
+	callsPerTurn?: number;
+	modelMs?: number;
+	mcpMs?: number;
+	resultBytes?: number;
+	extraTools?: number;
+}
+
+export interface Rig {
+	n8n: N8n;
+	server: McpServer;
+	model: ScriptedModel;
+	inbox: Inbox;
+	/** When each decision was sent. */
+	clicks: number[];
+}
+
+export interface Sample {
+	ms: number;
+	cpuMs: number;
+	/** The rise of n8n's peak resident memory. */
+	memoryMb: number;
+	right: number;
+	modelRequests: number;
+	mcpRequests: number;
+	handshakes: number;
+	lists: number;
+	mails: number;
+	storedBytes: number;
+	requestBytes: number;
+	clickMs: number;
+}
+
+export const median = (values: number[]): number => values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)] ?? 0;
+
+function tools({ resultBytes = 0, extraTools = 0 }: Work): ServedTool[] {
+	const lookup: ServedTool = {
+		name: 'lookup',
+		description: 'Looks up the value of a key.',
+		annotations: { readOnlyHint: true },
+		inputSchema: { type: 'object', properties: { key: { type: 'string' } }, required: ['key'] },
+		run: ({ key }) => `value-of-${key};`.padEnd(resultBytes, ` ${key} filler`),
+	};
+	const field = (n: number): [string, object] => [`field_${n}`, { type: 'string', description: `Field ${n} of the record, as the source system spells it.` }];
+	const others = Array.from({ length: extraTools }, (_, n) => ({
+		name: `manage_record_${n}`,
+		description: `Manages records of kind ${n}. ${'It checks the fields, writes the record and returns its id. '.repeat(3)}`,
+		inputSchema: { type: 'object', properties: Object.fromEntries([1, 2, 3, 4, 5].map(field)) },
+	}));
+	return [lookup, ...others];
+}
+
+/** The same model for both sides: it looks up its own keys, then answers with what it was told. */
+function step({ turns = 0, callsPerTurn = 1 }: Work, { question, turn, results, tools: offered }: Conversation): Step {
+	const searches = offered[0].name === 'find_tools';
+	if (searches && turn === 0) return { calls: [{ name: 'find_tools', args: { query: 'look up the value of a key' } }] };
+	const done = turn - Number(searches);
+	if (done >= turns) return { text: results.map((result) => /value-of-[\w-]+;/.exec(result.slice(0, 500))?.[0] ?? '').join('') };
+	const tool = offered.find(({ name }) => name.endsWith('lookup'));
+	const calls = Array.from({ length: callsPerTurn }, (_, n) => {
+		const args = { key: `${question}-${done * callsPerTurn + n}` };
+		if (!tool) return { name: 'call_tool', args: { name: 'lookup', arguments: args } };
+		return { name: tool.name, args: tool.schema.properties.toolParameters ? { toolParameters: args, hitlParameters: {} } : args };
+	});
+	return { calls };
+}
+
+/** Accepts as soon as the execution has parked. The pause keeps parking out of a click's time. */
+async function approve({ link, html }: Mail, clicks: number[], pauseMs: number): Promise<void> {
+	const builtInLink = /href="([^"]*approved=true[^"]*)"/.exec(html)?.[1].replaceAll('&amp;', '&');
+	if (pauseMs) await setTimeout(pauseMs);
+	clicks.push(performance.now());
+	if (builtInLink) await openLink(builtInLink, { headers: { 'user-agent': 'Mozilla/5.0 (X11; Linux x86_64) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/140.0.0.0 Safari/537.36' } });
+	else await openLink(link, { method: 'POST', body: new URLSearchParams({ submit: 'accept' }) });
+}
+
+/** From /proc, so only on Linux. */
+function usageOf(pid: number): { cpuMs: number; residentMb: number } {
+	if (process.platform !== 'linux') return { cpuMs: NaN, residentMb: NaN };
+	const fields = readFileSync(`/proc/${pid}/stat`, 'utf8').split(') ')[1].split(' ').map(Number);
+	return { cpuMs: (fields[11] + fields[12]) * 10, residentMb: fields[21] / 256 };
+}
+
+function countRight({ turns = 1, callsPerTurn = 1 }: Work, execution: Execution): number {
+	return execution.json('Done').filter((json, index) => {
+		const text = String(json.output ?? JSON.stringify(json).slice(0, 500));
+		const expected = Array.from({ length: turns * callsPerTurn }, (_, n) => `value-of-q${index}-${n};`).join('');
+		return json.output === undefined ? text.includes(expected) : text === expected;
+	}).length;
+}
+
+async function sample(rig: Rig, work: Work, canvas: Canvas): Promise<Sample> {
+	const { n8n, server, model, inbox, clicks } = rig;
+	for (const list of [server.requests, server.calls, model.requests, inbox.mails, clicks]) list.length = 0;
+	const items = Array.from({ length: work.items }, (_, n) => ({ question: `q${n}` }));
+	const before = usageOf(n8n.main.pid);
+	let peakMb = before.residentMb;
+	const watch = setInterval(() => (peakMb = Math.max(peakMb, usageOf(n8n.main.pid).residentMb)), 50);
+	const id = await (await n8n.post(canvas.path, { items })).text();
+	// Reading a running execution would take n8n's time from it, so this waits for the traffic to stop.
+	const quietFor = (): number => performance.now() - Math.max(model.requests.at(-1)?.at ?? 0, server.calls.at(-1)?.at ?? 0, sentAt);
+	const sentAt = performance.now();
+	await until('the work to end', () => quietFor() > 1_200, Infinity);
+	const { cpuMs } = usageOf(n8n.main.pid);
+	clearInterval(watch);
+	const execution = await n8n.finished(id);
+	if (execution.error) throw new Error(execution.error);
+	const { runData } = execution.data.resultData;
+	return {
+		ms: (runData.Done.at(-1)?.startTime as number) - runData.Items[0].startTime,
+		cpuMs: cpuMs - before.cpuMs,
+		memoryMb: peakMb - before.residentMb,
+		right: countRight(work, execution),
+		modelRequests: model.requests.length,
+		mcpRequests: server.requests.length,
+		handshakes: server.count('initialize'),
+		lists: server.count('tools/list'),
+		mails: inbox.mails.length,
+		storedBytes: execution.storedBytes,
+		requestBytes: Math.max(0, ...model.requests.map(({ bytes }) => bytes)),
+		clickMs: median(clicks.map((at, n) => (server.calls[n]?.at ?? NaN) - at)),
+	};
+}
+
+export type Side = (rig: Rig) => Promise<Canvas>;
+
+/** The median of each figure over some runs, after warm-up runs that do not count. */
+export async function measure(n8n: N8n, work: Work, side: Side, { runs = 5, warmUps = 2, clickPauseMs = 0, modern = false } = {}): Promise<Sample> {
+	const clicks: number[] = [];
+	const rig = {
+		n8n,
+		clicks,
+		server: await startMcpServer({ tools: tools(work), latencyMs: work.mcpMs, modern }),
+		model: await startScriptedModel(async (conversation) => (work.modelMs && (await setTimeout(work.modelMs)), step(work, conversation))),
+		inbox: await startInbox((mail) => void approve(mail, clicks, clickPauseMs)),
+	};
+	const canvas = await side(rig);
+	await n8n.publish(canvas.workflow);
+	const samples: Sample[] = [];
+	for (let run = 0; run < warmUps + runs; run++) samples.push(await sample(rig, work, canvas));
+	await Promise.all([rig.server, rig.model, rig.inbox].map((part) => part.close()));
+	const counted = samples.slice(warmUps);
+	const medians = Object.fromEntries(Object.keys(samples[0]).map((key) => [key, median(counted.map((each) => each[key as keyof Sample]))]));
+	return { ...(medians as unknown as Sample), right: Math.min(...samples.map(({ right }) => right)) };
+}

@@ -1,0 +1,59 @@
+import { Canvas, locate } from '../n8n/workflow';
+import { MODEL_NAME } from '../standIns/models/scriptedModel';
+import type { Rig, Side } from './rig';
+
+const ADDRESSES = { fromEmail: 'n8n@example.com', toEmail: 'ops@example.com' };
+const KEY = '={{ { key: $json.question + "-0" } }}';
+const MOST_STEPS = 500;
+
+const frame = (): Canvas => new Canvas().withTrigger().add('Done', 'base.noOp');
+
+function modelCredential({ n8n, model }: Rig): ReturnType<typeof n8n.credential> {
+	const { type, data } = model.through('openaiChat');
+	return n8n.credential(type, data);
+}
+
+export function ourAgent({ approves = false, options = {} } = {}): Side {
+	return async (rig) => {
+		const { n8n, server, inbox } = rig;
+		const parameters = { model: locate(MODEL_NAME), question: '={{ $json.question }}', options: { maxSteps: MOST_STEPS, ...options } };
+		return frame()
+			.add('Agent', 'our.aiInsightAgent', { parameters, credentials: await modelCredential(rig) })
+			.add('Tools', 'our.mcpToolset', { parameters: { approval: approves ? 'always' : 'never' }, credentials: await n8n.credential('mcpInsightServerApi', { url: server.url }) })
+			.add('Wait', 'our.waitForApproval', { parameters: ADDRESSES, credentials: await n8n.credential('smtp', inbox.credential) })
+			.connect('Items', 'Agent').connect('Tools', 'Agent', 0, 'ai_tool').connect('Agent', 'Done').connect('Agent', 'Wait', 1).connect('Wait', 'Agent');
+	};
+}
+
+export function builtInAgent(version: string, { approves = false, options = {} } = {}): Side {
+	return async (rig) => {
+		const { n8n, server, inbox } = rig;
+		const canvas = frame()
+			.add('Agent', `ai.agent@${version}`, { parameters: { promptType: 'define', text: '={{ $json.question }}', options: { maxIterations: MOST_STEPS, ...options } } })
+			.add('Model', 'ai.lmChatOpenAi@1.3', { parameters: { model: locate(MODEL_NAME), responsesApiEnabled: false }, credentials: await modelCredential(rig) })
+			.add('Tools', 'ai.mcpClientTool@1.4', { parameters: { endpointUrl: server.url } })
+			.connect('Model', 'Agent', 0, 'ai_languageModel');
+		if (!approves) return canvas.connect('Items', 'Agent').connect('Tools', 'Agent', 0, 'ai_tool').connect('Agent', 'Done');
+		// With review, the built-in agent is right only when it gets one item at a time.
+		return canvas
+			.add('Review', 'base.emailSendHitlTool@2.1', { webhookId: `${canvas.path}-review`, parameters: { ...ADDRESSES, operation: 'sendAndWait', subject: 'Approve?' }, credentials: await n8n.credential('smtp', inbox.credential) })
+			.add('Loop', 'base.splitInBatches@3')
+			.connect('Tools', 'Review', 0, 'ai_tool').connect('Review', 'Agent', 0, 'ai_tool')
+			.connect('Items', 'Loop').connect('Loop', 'Done').connect('Loop', 'Agent', 1).connect('Agent', 'Loop');
+	};
+}
+
+export function ourConnector(urlOf = (url: string): string => url): Side {
+	return async ({ n8n, server }) =>
+		frame()
+			.add('Call', 'our.mcpConnector', {
+				parameters: { resource: 'tool', operation: 'call', tool: locate('lookup'), inputMode: 'json', argumentsJson: KEY },
+				credentials: await n8n.credential('mcpInsightServerApi', { url: urlOf(server.url) }),
+			})
+			.connect('Items', 'Call').connect('Call', 'Done');
+}
+
+export const builtInClient: Side = async ({ server }) =>
+	frame()
+		.add('Call', 'ai.mcpClient@1.1', { parameters: { endpointUrl: server.url, tool: locate('lookup'), inputMode: 'json', jsonInput: KEY } })
+		.connect('Items', 'Call').connect('Call', 'Done');

@@ -1,0 +1,35 @@
+import type { N8n } from '../n8n/instance';
+import { template, type TemplateParts, TEMPLATES } from '../n8n/templates';
+import { type Inbox, type Mail, startInbox } from '../standIns/inbox';
+import { startMcpServer } from '../standIns/mcpServer';
+import { MODEL_NAME, startScriptedModel } from '../standIns/models/scriptedModel';
+import { helpdeskTools } from './helpdesk';
+import type { DemoModel } from './realModel';
+import { helpdeskScript } from './script';
+
+export interface Demo {
+	inbox: Inbox;
+	parts: TemplateParts;
+	/** By template name. */
+	workflowIds: Record<string, string>;
+	close(): Promise<unknown>;
+}
+
+/** Starts the helpdesk, the inbox and, unless a real one is given, the scripted model, and imports every template. */
+export async function setUpDemo(n8n: N8n, realModel?: DemoModel, onMail?: (mail: Mail) => void): Promise<Demo> {
+	const [inbox, helpdesk, scripted] = await Promise.all([startInbox(onMail), startMcpServer({ name: 'demo-helpdesk', tools: helpdeskTools() }), startScriptedModel(helpdeskScript)]);
+	const { provider, model, type, data } = realModel ?? { ...scripted.through('openaiChat'), model: MODEL_NAME };
+	const credentials = {
+		model: await n8n.credential(type, data, realModel ? 'Your model' : 'Scripted model'),
+		server: await n8n.credential('mcpInsightServerApi', { serverName: 'Helpdesk', url: helpdesk.url }, 'Demo helpdesk'),
+		smtp: await n8n.credential('smtp', inbox.credential, 'Local inbox'),
+	};
+	const pubMed = await n8n.credential('mcpInsightServerApi', { preset: 'pubMed' }, 'PubMed');
+	const parts = { provider, model, credentials };
+	const workflowIds: Demo['workflowIds'] = {};
+	for (const name of TEMPLATES) {
+		const server = name === 'pubmed-search' ? pubMed : credentials.server;
+		workflowIds[name] = (await n8n.save(template(name, { ...parts, credentials: { ...credentials, server } }))).id;
+	}
+	return { inbox, parts, workflowIds, close: () => Promise.all([inbox, helpdesk, scripted].map((server) => server.close())) };
+}
