@@ -1,5 +1,5 @@
 import type { LookupFunction } from 'node:net';
-import { EnvHttpProxyAgent, WebSocket } from 'undici';
+import { Agent, EnvHttpProxyAgent, WebSocket } from 'undici';
 import { LIMITS } from '../limits';
 import type { Network } from './network';
 
@@ -21,7 +21,11 @@ export function directNetwork(policy: EgressPolicy): Network {
 		proxyTunnel: false,
 		// Callers set their own deadlines, which may be longer than undici's five minutes.
 		headersTimeout: 0,
-		webSocket: { maxPayloadSize: LIMITS.responseBytes },
+	});
+	// This dispatcher drops its own `webSocket` option, so the limits go where the socket reads them.
+	const limits = new Agent({ webSocket: { maxPayloadSize: LIMITS.responseBytes } });
+	Object.defineProperty(dispatcher, 'webSocketOptions', {
+		value: Reflect.get(limits, 'webSocketOptions'),
 	});
 	return {
 		async send(url, { idleMs, ...request }) {

@@ -30,15 +30,11 @@ const REMEDIES: Record<string, string> = {
 
 /** Reads addresses as people write them: with names, and with commas, semicolons or line breaks between. */
 export function readAddresses(text: string, label: string): Address[] {
-	const parsed = addressparser(text.replace(/[\r\n]+/g, ',').replace(/\bmailto:/gi, ''), {
-		flatten: true,
-	}) as Address[];
-	// Of two addresses with only a space between them, the parser takes the second for a name.
-	const addresses = parsed.flatMap((entry) =>
-		/^(\S+@\S+\s*)+$/.test(entry.name) && !text.includes('<')
-			? [entry.address, ...entry.name.split(/\s+/)].map((address) => ({ name: '', address }))
-			: [entry],
-	);
+	// Of two addresses with only a space between them, the parser would take the second for a name.
+	const separated = text
+		.replace(/\bmailto:/gi, '')
+		.replace(/[\r\n]+|(?<=@[^\s<>"]{1,255})[ \t]+(?=[^<(\s])/g, ',');
+	const addresses = addressparser(separated, { flatten: true }) as Address[];
 	const invalid = addresses.find(({ address }) => !/^[^\s@]+@[^\s@]+$/.test(address));
 	if (addresses.length === 0 || invalid) {
 		const message = invalid

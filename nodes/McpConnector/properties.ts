@@ -10,7 +10,6 @@ import {
 import { authentication, serverOptions } from '../shared/serverProperties';
 
 function operations(resource: string, options: INodePropertyOptions[]): INodeProperties {
-	// eslint-disable-next-line n8n-nodes-base/node-param-default-missing -- it is the first option
 	return {
 		displayName: 'Operation',
 		name: 'operation',

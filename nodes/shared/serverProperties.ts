@@ -42,7 +42,6 @@ export const serverOptions: INodeProperties[] = [
 			"Narrows where this node may connect. It cannot widen the administrator's or the credential's list.",
 	},
 	{
-		// eslint-disable-next-line n8n-nodes-base/node-param-display-name-wrong-for-dynamic-options -- a server has a name and no ID
 		displayName: 'Server in JSON',
 		name: 'serverInJson',
 		type: 'options',

@@ -8,7 +8,9 @@ import { measure, median, type Sample, type Work } from './rig';
 import { type Comparison, COMPARISONS, type Growth, GROWTHS } from './rows';
 
 const row = (...cells: Array<string | number>): void =>
-	console.log(`| ${cells.map((cell) => (typeof cell === 'number' ? Math.round(cell).toLocaleString('en-US') : cell)).join(' | ')} |`);
+	console.log(
+		`| ${cells.map((cell) => (typeof cell === 'number' ? Math.round(cell).toLocaleString('en-US') : cell)).join(' | ')} |`,
+	);
 
 function heading(...titles: string[]): void {
 	console.log();
@@ -21,26 +23,53 @@ function checked(sample: Sample, { items }: Work): Sample {
 	throw new Error(`Only ${sample.right} of our ${items} answers were right`);
 }
 
-async function compare(n8n: N8n, { name, work, figure, ours, rivals, sampling }: Comparison): Promise<void> {
+async function compare(
+	n8n: N8n,
+	{ name, work, figure, ours, rivals, sampling }: Comparison,
+): Promise<void> {
 	const unit = figure.endsWith('Bytes') ? 'bytes' : 'ms';
 	const print = (label: string, side: string, sample: Sample, verdict: string): void => {
 		const { cpuMs, modelRequests, mcpRequests, handshakes, lists, mails, right } = sample;
 		const value = `${Math.round(sample[figure]).toLocaleString('en-US')} ${unit}`;
-		row(label, side, value, cpuMs, modelRequests, `${mcpRequests} (${handshakes}, ${lists})`, mails, `${right}/${work.items}`, verdict);
+		row(
+			label,
+			side,
+			value,
+			cpuMs,
+			modelRequests,
+			`${mcpRequests} (${handshakes}, ${lists})`,
+			mails,
+			`${right}/${work.items}`,
+			verdict,
+		);
 	};
 	const own = checked(await measure(n8n, work, ours, sampling), work);
 	print(name, 'Ours', own, '');
 	for (const rival of rivals) {
 		const theirs = await measure(n8n, work, rival.side, rival.sampling ?? sampling);
 		const ratio = theirs[figure] / own[figure];
-		print('', rival.name, theirs, `**${ratio.toFixed(1)}×** (${rival.target}×${ratio < rival.target ? ', missed' : ''})`);
+		print(
+			'',
+			rival.name,
+			theirs,
+			`**${ratio.toFixed(1)}×** (${rival.target}×${ratio < rival.target ? ', missed' : ''})`,
+		);
 	}
 }
 
 async function grow(n8n: N8n, { name, size, work, side, modern }: Growth): Promise<void> {
-	const at = async (amount: number, warmUps: number): Promise<Sample> => checked(await measure(n8n, work(amount), side, { runs: 1, warmUps, modern }), work(amount));
+	const at = async (amount: number, warmUps: number): Promise<Sample> =>
+		checked(await measure(n8n, work(amount), side, { runs: 1, warmUps, modern }), work(amount));
 	const [usual, tenfold] = [await at(size, 1), await at(size * 10, 0)];
-	row(name, size, usual.ms, usual.storedBytes / 1_000, tenfold.ms, tenfold.storedBytes / 1_000, tenfold.memoryMb);
+	row(
+		name,
+		size,
+		usual.ms,
+		usual.storedBytes / 1_000,
+		tenfold.ms,
+		tenfold.storedBytes / 1_000,
+		tenfold.memoryMb,
+	);
 }
 
 /** What n8n does with the package when it starts, by which time it has loaded n8n-workflow. */
@@ -49,17 +78,41 @@ function loadTimeMs(): number {
 	const script = `require('n8n-workflow'); const start = performance.now();
 		for (const file of ${files}) for (const Type of Object.values(require('./' + file))) new Type();
 		console.log(performance.now() - start)`;
-	return median([1, 2, 3, 4, 5].map(() => parseFloat(execFileSync(process.execPath, ['-e', script], { encoding: 'utf8' }))));
+	return median(
+		[1, 2, 3, 4, 5].map(() =>
+			parseFloat(execFileSync(process.execPath, ['-e', script], { encoding: 'utf8' })),
+		),
+	);
 }
 
 async function main(): Promise<void> {
 	const { values } = parseArgs({ options: { only: { type: 'string', default: '' } } });
 	const isWanted = ({ name }: { name: string }): boolean => new RegExp(values.only, 'i').test(name);
 	const n8n = await startTemporaryN8n();
-	console.log(`${cpus().length} cores of ${cpus()[0].model}, Node ${process.version}. Loading the package: ${loadTimeMs().toFixed(0)} ms.`);
-	heading('Work', 'Node', 'Figure', 'CPU ms', 'Model requests', 'MCP requests (handshakes, lists)', 'Mails', 'Right', 'Ratio (target)');
+	console.log(
+		`${cpus().length} cores of ${cpus()[0].model}, Node ${process.version}. Loading the package: ${loadTimeMs().toFixed(0)} ms.`,
+	);
+	heading(
+		'Work',
+		'Node',
+		'Figure',
+		'CPU ms',
+		'Model requests',
+		'MCP requests (handshakes, lists)',
+		'Mails',
+		'Right',
+		'Ratio (target)',
+	);
 	for (const comparison of COMPARISONS.filter(isWanted)) await compare(n8n, comparison);
-	heading('What grows', 'Usual size', 'ms', 'Stored KB', 'ms at 10×', 'Stored KB at 10×', 'Added MB at 10×');
+	heading(
+		'What grows',
+		'Usual size',
+		'ms',
+		'Stored KB',
+		'ms at 10×',
+		'Stored KB at 10×',
+		'Added MB at 10×',
+	);
 	for (const growth of GROWTHS.filter(isWanted)) await grow(n8n, growth);
 }
 

@@ -46,7 +46,8 @@ export interface Sample {
 	clickMs: number;
 }
 
-export const median = (values: number[]): number => values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)] ?? 0;
+export const median = (values: number[]): number =>
+	values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)] ?? 0;
 
 function tools({ resultBytes = 0, extraTools = 0 }: Work): ServedTool[] {
 	const lookup: ServedTool = {
@@ -56,7 +57,10 @@ function tools({ resultBytes = 0, extraTools = 0 }: Work): ServedTool[] {
 		inputSchema: { type: 'object', properties: { key: { type: 'string' } }, required: ['key'] },
 		run: ({ key }) => `value-of-${key};`.padEnd(resultBytes, ` ${key} filler`),
 	};
-	const field = (n: number): [string, object] => [`field_${n}`, { type: 'string', description: `Field ${n} of the record, as the source system spells it.` }];
+	const field = (n: number): [string, object] => [
+		`field_${n}`,
+		{ type: 'string', description: `Field ${n} of the record, as the source system spells it.` },
+	];
 	const others = Array.from({ length: extraTools }, (_, n) => ({
 		name: `manage_record_${n}`,
 		description: `Manages records of kind ${n}. ${'It checks the fields, writes the record and returns its id. '.repeat(3)}`,
@@ -66,16 +70,30 @@ function tools({ resultBytes = 0, extraTools = 0 }: Work): ServedTool[] {
 }
 
 /** The same model for both sides: it looks up its own keys, then answers with what it was told. */
-function step({ turns = 0, callsPerTurn = 1 }: Work, { question, turn, results, tools: offered }: Conversation): Step {
+function step(
+	{ turns = 0, callsPerTurn = 1 }: Work,
+	{ question, turn, results, tools: offered }: Conversation,
+): Step {
 	const searches = offered[0].name === 'find_tools';
-	if (searches && turn === 0) return { calls: [{ name: 'find_tools', args: { query: 'look up the value of a key' } }] };
+	if (searches && turn === 0)
+		return { calls: [{ name: 'find_tools', args: { query: 'look up the value of a key' } }] };
 	const done = turn - Number(searches);
-	if (done >= turns) return { text: results.map((result) => /value-of-[\w-]+;/.exec(result.slice(0, 500))?.[0] ?? '').join('') };
+	if (done >= turns)
+		return {
+			text: results
+				.map((result) => /value-of-[\w-]+;/.exec(result.slice(0, 500))?.[0] ?? '')
+				.join(''),
+		};
 	const tool = offered.find(({ name }) => name.endsWith('lookup'));
 	const calls = Array.from({ length: callsPerTurn }, (_, n) => {
 		const args = { key: `${question}-${done * callsPerTurn + n}` };
 		if (!tool) return { name: 'call_tool', args: { name: 'lookup', arguments: args } };
-		return { name: tool.name, args: tool.schema.properties.toolParameters ? { toolParameters: args, hitlParameters: {} } : args };
+		return {
+			name: tool.name,
+			args: tool.schema.properties.toolParameters
+				? { toolParameters: args, hitlParameters: {} }
+				: args,
+		};
 	});
 	return { calls };
 }
@@ -85,7 +103,13 @@ async function approve({ link, html }: Mail, clicks: number[], pauseMs: number):
 	const builtInLink = /href="([^"]*approved=true[^"]*)"/.exec(html)?.[1].replaceAll('&amp;', '&');
 	if (pauseMs) await setTimeout(pauseMs);
 	clicks.push(performance.now());
-	if (builtInLink) await openLink(builtInLink, { headers: { 'user-agent': 'Mozilla/5.0 (X11; Linux x86_64) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/140.0.0.0 Safari/537.36' } });
+	if (builtInLink)
+		await openLink(builtInLink, {
+			headers: {
+				'user-agent':
+					'Mozilla/5.0 (X11; Linux x86_64) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/140.0.0.0 Safari/537.36',
+			},
+		});
 	else await openLink(link, { method: 'POST', body: new URLSearchParams({ submit: 'accept' }) });
 }
 
@@ -99,21 +123,30 @@ function usageOf(pid: number): { cpuMs: number; residentMb: number } {
 function countRight({ turns = 1, callsPerTurn = 1 }: Work, execution: Execution): number {
 	return execution.json('Done').filter((json, index) => {
 		const text = String(json.output ?? JSON.stringify(json).slice(0, 500));
-		const expected = Array.from({ length: turns * callsPerTurn }, (_, n) => `value-of-q${index}-${n};`).join('');
+		const expected = Array.from(
+			{ length: turns * callsPerTurn },
+			(_, n) => `value-of-q${index}-${n};`,
+		).join('');
 		return json.output === undefined ? text.includes(expected) : text === expected;
 	}).length;
 }
 
 async function sample(rig: Rig, work: Work, canvas: Canvas): Promise<Sample> {
 	const { n8n, server, model, inbox, clicks } = rig;
-	for (const list of [server.requests, server.calls, model.requests, inbox.mails, clicks]) list.length = 0;
+	for (const list of [server.requests, server.calls, model.requests, inbox.mails, clicks])
+		list.length = 0;
 	const items = Array.from({ length: work.items }, (_, n) => ({ question: `q${n}` }));
 	const before = usageOf(n8n.main.pid);
 	let peakMb = before.residentMb;
-	const watch = setInterval(() => (peakMb = Math.max(peakMb, usageOf(n8n.main.pid).residentMb)), 50);
+	const watch = setInterval(
+		() => (peakMb = Math.max(peakMb, usageOf(n8n.main.pid).residentMb)),
+		50,
+	);
 	const id = await (await n8n.post(canvas.path, { items })).text();
 	// Reading a running execution would take n8n's time from it, so this waits for the traffic to stop.
-	const quietFor = (): number => performance.now() - Math.max(model.requests.at(-1)?.at ?? 0, server.calls.at(-1)?.at ?? 0, sentAt);
+	const quietFor = (): number =>
+		performance.now() -
+		Math.max(model.requests.at(-1)?.at ?? 0, server.calls.at(-1)?.at ?? 0, sentAt);
 	const sentAt = performance.now();
 	await until('the work to end', () => quietFor() > 1_200, Infinity);
 	const { cpuMs } = usageOf(n8n.main.pid);
@@ -140,13 +173,23 @@ async function sample(rig: Rig, work: Work, canvas: Canvas): Promise<Sample> {
 export type Side = (rig: Rig) => Promise<Canvas>;
 
 /** The median of each figure over some runs, after warm-up runs that do not count. */
-export async function measure(n8n: N8n, work: Work, side: Side, { runs = 5, warmUps = 2, clickPauseMs = 0, modern = false } = {}): Promise<Sample> {
+export async function measure(
+	n8n: N8n,
+	work: Work,
+	side: Side,
+	{ runs = 5, warmUps = 2, clickPauseMs = 0, modern = false } = {},
+): Promise<Sample> {
 	const clicks: number[] = [];
 	const rig = {
 		n8n,
 		clicks,
 		server: await startMcpServer({ tools: tools(work), latencyMs: work.mcpMs, modern }),
-		model: await startScriptedModel(async (conversation) => (work.modelMs && (await setTimeout(work.modelMs)), step(work, conversation))),
+		model: await startScriptedModel(
+			async (conversation) => (
+				work.modelMs && (await setTimeout(work.modelMs)),
+				step(work, conversation)
+			),
+		),
 		inbox: await startInbox((mail) => void approve(mail, clicks, clickPauseMs)),
 	};
 	const canvas = await side(rig);
@@ -155,6 +198,14 @@ export async function measure(n8n: N8n, work: Work, side: Side, { runs = 5, warm
 	for (let run = 0; run < warmUps + runs; run++) samples.push(await sample(rig, work, canvas));
 	await Promise.all([rig.server, rig.model, rig.inbox].map((part) => part.close()));
 	const counted = samples.slice(warmUps);
-	const medians = Object.fromEntries(Object.keys(samples[0]).map((key) => [key, median(counted.map((each) => each[key as keyof Sample]))]));
-	return { ...(medians as unknown as Sample), right: Math.min(...samples.map(({ right }) => right)) };
+	const medians = Object.fromEntries(
+		Object.keys(samples[0]).map((key) => [
+			key,
+			median(counted.map((each) => each[key as keyof Sample])),
+		]),
+	);
+	return {
+		...(medians as unknown as Sample),
+		right: Math.min(...samples.map(({ right }) => right)),
+	};
 }

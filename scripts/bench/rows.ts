@@ -23,18 +23,56 @@ export const COMPARISONS: Comparison[] = [
 		work: { items: 1, turns: 20, mcpMs: 20 },
 		figure: 'ms',
 		ours: ourAgent(),
-		rivals: [{ name: 'Agent 3.1', side: builtInAgent('3.1'), target: 3.5 }, { name: 'Agent 2.3', side: builtInAgent('2.3'), target: 1 }],
+		rivals: [
+			{ name: 'Agent 3.1', side: builtInAgent('3.1'), target: 3.5 },
+			{ name: 'Agent 2.3', side: builtInAgent('2.3'), target: 1 },
+		],
 	},
-	{ name: '100 questions, 2 calls each, model 100 ms, default settings', work: batch, figure: 'ms', ours: ourAgent(), rivals: [{ name: 'Agent 3.1', side: builtInAgent('3.1'), target: 12, sampling: SLOW }] },
+	{
+		name: '100 questions, 2 calls each, model 100 ms, default settings',
+		work: batch,
+		figure: 'ms',
+		ours: ourAgent(),
+		rivals: [{ name: 'Agent 3.1', side: builtInAgent('3.1'), target: 12, sampling: SLOW }],
+	},
 	{
 		name: 'The same, best settings',
 		work: batch,
 		figure: 'ms',
 		ours: ourAgent({ options: { concurrency: 100 } }),
-		rivals: [{ name: 'Agent 2.3', side: builtInAgent('2.3', { options: { batching: { batchSize: 100, delayBetweenBatches: 0 } } }), target: 2 }],
+		rivals: [
+			{
+				name: 'Agent 2.3',
+				side: builtInAgent('2.3', {
+					options: { batching: { batchSize: 100, delayBetweenBatches: 0 } },
+				}),
+				target: 2,
+			},
+		],
 	},
-	{ name: '200 items calling one read-only tool, 20 ms a request', work: { items: 200, mcpMs: 20 }, figure: 'ms', ours: ourConnector(), rivals: [{ name: 'MCP Client 1.1', side: builtInClient, target: 8, sampling: { runs: 3, warmUps: 1 } }] },
-	{ name: '100 questions, 2 approved calls each', work: batch, figure: 'ms', ours: ourAgent({ approves }), rivals: [{ name: 'Agent 3.1 in a loop', side: builtInAgent('3.1', { approves }), target: 20, sampling: SLOW }] },
+	{
+		name: '200 items calling one read-only tool, 20 ms a request',
+		work: { items: 200, mcpMs: 20 },
+		figure: 'ms',
+		ours: ourConnector(),
+		rivals: [
+			{ name: 'MCP Client 1.1', side: builtInClient, target: 8, sampling: { runs: 3, warmUps: 1 } },
+		],
+	},
+	{
+		name: '100 questions, 2 approved calls each',
+		work: batch,
+		figure: 'ms',
+		ours: ourAgent({ approves }),
+		rivals: [
+			{
+				name: 'Agent 3.1 in a loop',
+				side: builtInAgent('3.1', { approves }),
+				target: 20,
+				sampling: SLOW,
+			},
+		],
+	},
 	{
 		name: 'Click to the call reaching the server',
 		work: { items: 1, turns: 10 },
@@ -43,8 +81,22 @@ export const COMPARISONS: Comparison[] = [
 		ours: ourAgent({ approves }),
 		rivals: [{ name: 'Agent 3.1', side: builtInAgent('3.1', { approves }), target: 1 }],
 	},
-	{ name: 'Stored execution, 20 approved calls with 10 KB results', work: approvedInTurn, figure: 'storedBytes', sampling: SLOW, ours: ourAgent({ approves }), rivals: [{ name: 'Agent 3.1', side: builtInAgent('3.1', { approves }), target: 6 }] },
-	{ name: 'Largest model request with 200 tools', work: { items: 1, turns: 1, extraTools: 199 }, figure: 'requestBytes', sampling: SLOW, ours: ourAgent(), rivals: [{ name: 'Agent 3.1', side: builtInAgent('3.1'), target: 5 }] },
+	{
+		name: 'Stored execution, 20 approved calls with 10 KB results',
+		work: approvedInTurn,
+		figure: 'storedBytes',
+		sampling: SLOW,
+		ours: ourAgent({ approves }),
+		rivals: [{ name: 'Agent 3.1', side: builtInAgent('3.1', { approves }), target: 6 }],
+	},
+	{
+		name: 'Largest model request with 200 tools',
+		work: { items: 1, turns: 1, extraTools: 199 },
+		figure: 'requestBytes',
+		sampling: SLOW,
+		ours: ourAgent(),
+		rivals: [{ name: 'Agent 3.1', side: builtInAgent('3.1'), target: 5 }],
+	},
 ];
 
 export interface Growth {
@@ -56,18 +108,65 @@ export interface Growth {
 	modern?: boolean;
 }
 
-const connector = (name: string, side: Side, modern = false): Growth => ({ name: `Connector items, ${name}`, size: 200, work: (items) => ({ items }), side, modern });
+const connector = (name: string, side: Side, modern = false): Growth => ({
+	name: `Connector items, ${name}`,
+	size: 200,
+	work: (items) => ({ items }),
+	side,
+	modern,
+});
 
 export const GROWTHS: Growth[] = [
-	{ name: 'Questions, 2 calls each', size: 100, work: (items) => ({ items, turns: 2 }), side: ourAgent() },
-	{ name: 'Tools on the server', size: 200, work: (extraTools) => ({ items: 1, turns: 1, extraTools }), side: ourAgent() },
-	{ name: 'Calls in turn in a question', size: 20, work: (turns) => ({ items: 1, turns }), side: ourAgent() },
-	{ name: 'Approved calls in turn in a question', size: 20, work: (turns) => ({ items: 1, turns }), side: ourAgent({ approves }) },
-	{ name: 'KB in a result, agent', size: 1_000, work: (size) => ({ items: 1, turns: 1, resultBytes: size * 1_000 }), side: ourAgent() },
-	{ name: 'KB in a result, connector', size: 1_000, work: (size) => ({ items: 1, resultBytes: size * 1_000 }), side: ourConnector() },
-	{ name: 'Calls in a round', size: 100, work: (items) => ({ items, turns: 1 }), side: ourAgent({ approves }) },
+	{
+		name: 'Questions, 2 calls each',
+		size: 100,
+		work: (items) => ({ items, turns: 2 }),
+		side: ourAgent(),
+	},
+	{
+		name: 'Tools on the server',
+		size: 200,
+		work: (extraTools) => ({ items: 1, turns: 1, extraTools }),
+		side: ourAgent(),
+	},
+	{
+		name: 'Calls in turn in a question',
+		size: 20,
+		work: (turns) => ({ items: 1, turns }),
+		side: ourAgent(),
+	},
+	{
+		name: 'Approved calls in turn in a question',
+		size: 20,
+		work: (turns) => ({ items: 1, turns }),
+		side: ourAgent({ approves }),
+	},
+	{
+		name: 'KB in a result, agent',
+		size: 1_000,
+		work: (size) => ({ items: 1, turns: 1, resultBytes: size * 1_000 }),
+		side: ourAgent(),
+	},
+	{
+		name: 'KB in a result, connector',
+		size: 1_000,
+		work: (size) => ({ items: 1, resultBytes: size * 1_000 }),
+		side: ourConnector(),
+	},
+	{
+		name: 'Calls in a round',
+		size: 100,
+		work: (items) => ({ items, turns: 1 }),
+		side: ourAgent({ approves }),
+	},
 	connector('Streamable HTTP', ourConnector()),
 	connector('revision 2026-07-28', ourConnector(), true),
-	connector('SSE', ourConnector((url) => url.replace('/mcp', '/sse'))),
-	connector('WebSocket', ourConnector((url) => url.replace('http', 'ws').replace('/mcp', '/ws'))),
+	connector(
+		'SSE',
+		ourConnector((url) => url.replace('/mcp', '/sse')),
+	),
+	connector(
+		'WebSocket',
+		ourConnector((url) => url.replace('http', 'ws').replace('/mcp', '/ws')),
+	),
 ];

@@ -16,12 +16,26 @@ function modelCredential({ n8n, model }: Rig): ReturnType<typeof n8n.credential>
 export function ourAgent({ approves = false, options = {} } = {}): Side {
 	return async (rig) => {
 		const { n8n, server, inbox } = rig;
-		const parameters = { model: locate(MODEL_NAME), question: '={{ $json.question }}', options: { maxSteps: MOST_STEPS, ...options } };
+		const parameters = {
+			model: locate(MODEL_NAME),
+			question: '={{ $json.question }}',
+			options: { maxSteps: MOST_STEPS, ...options },
+		};
 		return frame()
 			.add('Agent', 'our.aiInsightAgent', { parameters, credentials: await modelCredential(rig) })
-			.add('Tools', 'our.mcpToolset', { parameters: { approval: approves ? 'always' : 'never' }, credentials: await n8n.credential('mcpInsightServerApi', { url: server.url }) })
-			.add('Wait', 'our.waitForApproval', { parameters: ADDRESSES, credentials: await n8n.credential('smtp', inbox.credential) })
-			.connect('Items', 'Agent').connect('Tools', 'Agent', 0, 'ai_tool').connect('Agent', 'Done').connect('Agent', 'Wait', 1).connect('Wait', 'Agent');
+			.add('Tools', 'our.mcpToolset', {
+				parameters: { approval: approves ? 'always' : 'never' },
+				credentials: await n8n.credential('mcpInsightServerApi', { url: server.url }),
+			})
+			.add('Wait', 'our.waitForApproval', {
+				parameters: ADDRESSES,
+				credentials: await n8n.credential('smtp', inbox.credential),
+			})
+			.connect('Items', 'Agent')
+			.connect('Tools', 'Agent', 0, 'ai_tool')
+			.connect('Agent', 'Done')
+			.connect('Agent', 'Wait', 1)
+			.connect('Wait', 'Agent');
 	};
 }
 
@@ -29,17 +43,38 @@ export function builtInAgent(version: string, { approves = false, options = {} }
 	return async (rig) => {
 		const { n8n, server, inbox } = rig;
 		const canvas = frame()
-			.add('Agent', `ai.agent@${version}`, { parameters: { promptType: 'define', text: '={{ $json.question }}', options: { maxIterations: MOST_STEPS, ...options } } })
-			.add('Model', 'ai.lmChatOpenAi@1.3', { parameters: { model: locate(MODEL_NAME), responsesApiEnabled: false }, credentials: await modelCredential(rig) })
+			.add('Agent', `ai.agent@${version}`, {
+				parameters: {
+					promptType: 'define',
+					text: '={{ $json.question }}',
+					options: { maxIterations: MOST_STEPS, ...options },
+				},
+			})
+			.add('Model', 'ai.lmChatOpenAi@1.3', {
+				parameters: { model: locate(MODEL_NAME), responsesApiEnabled: false },
+				credentials: await modelCredential(rig),
+			})
 			.add('Tools', 'ai.mcpClientTool@1.4', { parameters: { endpointUrl: server.url } })
 			.connect('Model', 'Agent', 0, 'ai_languageModel');
-		if (!approves) return canvas.connect('Items', 'Agent').connect('Tools', 'Agent', 0, 'ai_tool').connect('Agent', 'Done');
+		if (!approves)
+			return canvas
+				.connect('Items', 'Agent')
+				.connect('Tools', 'Agent', 0, 'ai_tool')
+				.connect('Agent', 'Done');
 		// With review, the built-in agent is right only when it gets one item at a time.
 		return canvas
-			.add('Review', 'base.emailSendHitlTool@2.1', { webhookId: `${canvas.path}-review`, parameters: { ...ADDRESSES, operation: 'sendAndWait', subject: 'Approve?' }, credentials: await n8n.credential('smtp', inbox.credential) })
+			.add('Review', 'base.emailSendHitlTool@2.1', {
+				webhookId: `${canvas.path}-review`,
+				parameters: { ...ADDRESSES, operation: 'sendAndWait', subject: 'Approve?' },
+				credentials: await n8n.credential('smtp', inbox.credential),
+			})
 			.add('Loop', 'base.splitInBatches@3')
-			.connect('Tools', 'Review', 0, 'ai_tool').connect('Review', 'Agent', 0, 'ai_tool')
-			.connect('Items', 'Loop').connect('Loop', 'Done').connect('Loop', 'Agent', 1).connect('Agent', 'Loop');
+			.connect('Tools', 'Review', 0, 'ai_tool')
+			.connect('Review', 'Agent', 0, 'ai_tool')
+			.connect('Items', 'Loop')
+			.connect('Loop', 'Done')
+			.connect('Loop', 'Agent', 1)
+			.connect('Agent', 'Loop');
 	};
 }
 
@@ -47,13 +82,28 @@ export function ourConnector(urlOf = (url: string): string => url): Side {
 	return async ({ n8n, server }) =>
 		frame()
 			.add('Call', 'our.mcpConnector', {
-				parameters: { resource: 'tool', operation: 'call', tool: locate('lookup'), inputMode: 'json', argumentsJson: KEY },
+				parameters: {
+					resource: 'tool',
+					operation: 'call',
+					tool: locate('lookup'),
+					inputMode: 'json',
+					argumentsJson: KEY,
+				},
 				credentials: await n8n.credential('mcpInsightServerApi', { url: urlOf(server.url) }),
 			})
-			.connect('Items', 'Call').connect('Call', 'Done');
+			.connect('Items', 'Call')
+			.connect('Call', 'Done');
 }
 
 export const builtInClient: Side = async ({ server }) =>
 	frame()
-		.add('Call', 'ai.mcpClient@1.1', { parameters: { endpointUrl: server.url, tool: locate('lookup'), inputMode: 'json', jsonInput: KEY } })
-		.connect('Items', 'Call').connect('Call', 'Done');
+		.add('Call', 'ai.mcpClient@1.1', {
+			parameters: {
+				endpointUrl: server.url,
+				tool: locate('lookup'),
+				inputMode: 'json',
+				jsonInput: KEY,
+			},
+		})
+		.connect('Items', 'Call')
+		.connect('Call', 'Done');

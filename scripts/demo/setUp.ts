@@ -16,12 +16,27 @@ export interface Demo {
 }
 
 /** Starts the helpdesk, the inbox and, unless a real one is given, the scripted model, and imports every template. */
-export async function setUpDemo(n8n: N8n, realModel?: DemoModel, onMail?: (mail: Mail) => void): Promise<Demo> {
-	const [inbox, helpdesk, scripted] = await Promise.all([startInbox(onMail), startMcpServer({ name: 'demo-helpdesk', tools: helpdeskTools() }), startScriptedModel(helpdeskScript)]);
-	const { provider, model, type, data } = realModel ?? { ...scripted.through('openaiChat'), model: MODEL_NAME };
+export async function setUpDemo(
+	n8n: N8n,
+	realModel?: DemoModel,
+	onMail?: (mail: Mail) => void,
+): Promise<Demo> {
+	const [inbox, helpdesk, scripted] = await Promise.all([
+		startInbox(onMail),
+		startMcpServer({ name: 'demo-helpdesk', tools: helpdeskTools() }),
+		startScriptedModel(helpdeskScript),
+	]);
+	const { provider, model, type, data } = realModel ?? {
+		...scripted.through('openaiChat'),
+		model: MODEL_NAME,
+	};
 	const credentials = {
 		model: await n8n.credential(type, data, realModel ? 'Your model' : 'Scripted model'),
-		server: await n8n.credential('mcpInsightServerApi', { serverName: 'Helpdesk', url: helpdesk.url }, 'Demo helpdesk'),
+		server: await n8n.credential(
+			'mcpInsightServerApi',
+			{ serverName: 'Helpdesk', url: helpdesk.url },
+			'Demo helpdesk',
+		),
 		smtp: await n8n.credential('smtp', inbox.credential, 'Local inbox'),
 	};
 	const pubMed = await n8n.credential('mcpInsightServerApi', { preset: 'pubMed' }, 'PubMed');
@@ -29,7 +44,14 @@ export async function setUpDemo(n8n: N8n, realModel?: DemoModel, onMail?: (mail:
 	const workflowIds: Demo['workflowIds'] = {};
 	for (const name of TEMPLATES) {
 		const server = name === 'pubmed-search' ? pubMed : credentials.server;
-		workflowIds[name] = (await n8n.save(template(name, { ...parts, credentials: { ...credentials, server } }))).id;
+		workflowIds[name] = (
+			await n8n.save(template(name, { ...parts, credentials: { ...credentials, server } }))
+		).id;
 	}
-	return { inbox, parts, workflowIds, close: () => Promise.all([inbox, helpdesk, scripted].map((server) => server.close())) };
+	return {
+		inbox,
+		parts,
+		workflowIds,
+		close: () => Promise.all([inbox, helpdesk, scripted].map((server) => server.close())),
+	};
 }

@@ -11,7 +11,10 @@ export interface TemplateParts {
 
 export const TEMPLATES = readdirSync('workflows').map((file) => file.replace('.json', ''));
 
-function credentialsFor({ type, parameters }: INode, { credentials }: TemplateParts): INodeCredentials | undefined {
+function credentialsFor(
+	{ type, parameters }: INode,
+	{ credentials }: TemplateParts,
+): INodeCredentials | undefined {
 	if (type.endsWith('.aiInsightAgent')) return credentials.model;
 	if (/\.mcp(Toolset|Connector)$/.test(type)) return credentials.server;
 	if (type.endsWith('.emailSend') || parameters.channel === 'email') return credentials.smtp;
@@ -23,13 +26,22 @@ export function template(name: string, parts: TemplateParts): Workflow {
 	const workflow: Workflow = JSON.parse(readFileSync(`workflows/${name}.json`, 'utf8'));
 	for (const node of workflow.nodes) {
 		node.credentials = credentialsFor(node, parts);
-		if (node.type.endsWith('.aiInsightAgent')) Object.assign(node.parameters, { provider: parts.provider, model: locate(parts.model) });
+		if (node.type.endsWith('.aiInsightAgent'))
+			Object.assign(node.parameters, { provider: parts.provider, model: locate(parts.model) });
 	}
 	return workflow;
 }
 
 /** Does what the editor's Execute workflow button does, and returns the execution's id. */
-export async function executeManually(n8n: N8nApi, workflowId: string, trigger: string): Promise<string> {
-	const { executionId } = await n8n.rest<{ executionId: string }>('POST', `/workflows/${workflowId}/run`, { triggerToStartFrom: { name: trigger } });
+export async function executeManually(
+	n8n: N8nApi,
+	workflowId: string,
+	trigger: string,
+): Promise<string> {
+	const { executionId } = await n8n.rest<{ executionId: string }>(
+		'POST',
+		`/workflows/${workflowId}/run`,
+		{ triggerToStartFrom: { name: trigger } },
+	);
 	return executionId;
 }

@@ -5,7 +5,9 @@ import { prepare } from './install.mjs';
 import { N8n } from './instance';
 
 /** Builds the package and starts an n8n with it. Both are gone when this process exits. */
-export async function startTemporaryN8n(options: { env?: Record<string, string>; port?: number } = {}): Promise<N8n> {
+export async function startTemporaryN8n(
+	options: { env?: Record<string, string>; port?: number } = {},
+): Promise<N8n> {
 	const home = mkdtempSync(join(tmpdir(), 'mcp-insight-'));
 	process.once('exit', () => rmSync(home, { recursive: true, force: true, maxRetries: 5 }));
 	const installation = prepare(home);

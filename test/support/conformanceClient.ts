@@ -7,10 +7,31 @@ async function main() {
 	const client = clientAt(process.argv.at(-1));
 	const { toolCalls } = JSON.parse(process.env.MCP_CONFORMANCE_CONTEXT ?? '{}');
 	const { tools } = await client.listTools();
-	const exampleFor = ({ inputSchema }) => Object.fromEntries(Object.entries(inputSchema.properties ?? {}).map(([name, { type }]) => [name, EXAMPLES[type]]));
+	const exampleFor = ({ inputSchema }) =>
+		Object.fromEntries(
+			Object.entries(inputSchema.properties ?? {}).map(([name, { type }]) => [
+				name,
+				EXAMPLES[type],
+			]),
+		);
 	const echo = tools.find(({ name }) => name === 'json_schema_echo');
-	const calls = toolCalls ?? (echo ? [{ name: echo.name, arguments: { schema: tools.find((tool) => tool !== echo).inputSchema } }] : tools.map((tool) => ({ name: tool.name, arguments: exampleFor(tool) })));
-	for (const call of calls) await client.callTool(tools.find(({ name }) => name === call.name), call.arguments).catch((error) => process.stderr.write(`${error.message}\n`));
+	const calls =
+		toolCalls ??
+		(echo
+			? [
+					{
+						name: echo.name,
+						arguments: { schema: tools.find((tool) => tool !== echo).inputSchema },
+					},
+				]
+			: tools.map((tool) => ({ name: tool.name, arguments: exampleFor(tool) })));
+	for (const call of calls)
+		await client
+			.callTool(
+				tools.find(({ name }) => name === call.name),
+				call.arguments,
+			)
+			.catch((error) => process.stderr.write(`${error.message}\n`));
 	for (const { uri } of await client.list('resources')) await client.readResource(uri);
 	for (const { name } of await client.list('prompts')) await client.getPrompt(name, {});
 	await client.close();

@@ -18,8 +18,23 @@ const SCENARIOS = [
 
 test.each(SCENARIOS)('the official conformance scenario %s at %s', async (scenario, revision) => {
 	const client = 'node --import tsx test/support/conformanceClient.ts';
-	const args = ['--require', resolve('test/support/loopbackOnly.cjs'), 'node_modules/.bin/conformance', 'client', '--command', client, '--scenario', scenario, '--spec-version', revision];
-	const { error, output } = await new Promise((done) => execFile(process.execPath, args, (error, stdout, stderr) => done({ error, output: stdout + stderr })));
+	const args = [
+		'--require',
+		resolve('test/support/loopbackOnly.cjs'),
+		'node_modules/.bin/conformance',
+		'client',
+		'--command',
+		client,
+		'--scenario',
+		scenario,
+		'--spec-version',
+		revision,
+	];
+	const { error, output } = await new Promise((done) =>
+		execFile(process.execPath, args, (error, stdout, stderr) =>
+			done({ error, output: stdout + stderr }),
+		),
+	);
 	expect(output).toMatch(/Passed: [1-9]\d*\/\d+, 0 failed/);
 	expect(error).toBeNull();
 });

@@ -11,21 +11,66 @@ import { SEEDED } from '../support/core';
 import { object, text } from '../support/servers';
 
 const expiresAt = 60_000;
-const call = (callId, rest = {}) => ({ insightRunId: 'run', callId, question: 'Q', server: 'S', tool: 'close', description: 'D', annotations: {}, args: { id: 'a' }, inputSchema: object({ id: text }), fixedArgNames: [], round: { id: 'r' }, expiresAt: new Date(expiresAt).toISOString(), ...rest });
-const visit = (rest) => ({ link: { round: 'r', approver: 'ops' }, wantsJson: false, calls: [call('1')], now: 0, timeZone: 'UTC', ...rest });
+const call = (callId, rest = {}) => ({
+	insightRunId: 'run',
+	callId,
+	question: 'Q',
+	server: 'S',
+	tool: 'close',
+	description: 'D',
+	annotations: {},
+	args: { id: 'a' },
+	inputSchema: object({ id: text }),
+	fixedArgNames: [],
+	round: { id: 'r' },
+	expiresAt: new Date(expiresAt).toISOString(),
+	...rest,
+});
+const visit = (rest) => ({
+	link: { round: 'r', approver: 'ops' },
+	wantsJson: false,
+	calls: [call('1')],
+	now: 0,
+	timeZone: 'UTC',
+	...rest,
+});
 const form = (fields) => ({ isJson: false, body: new URLSearchParams(fields).toString() });
 const invitation = (calls) => ({ calls, timeoutSeconds: 60, expiresAt, timeZone: 'UTC' });
 const LINKS = { page: 'https://n8n/p', accept: 'https://n8n/a', reject: 'https://n8n/r' };
-const outsideText = fc.oneof(fc.string({ unit: 'binary' }), fc.array(fc.constantFrom('<script>', '"', "'", '</textarea>', '`', '```', '\n', '\r', '[a](b)', '\u202e', '&', ' ')).map((parts) => parts.join('')));
+const outsideText = fc.oneof(
+	fc.string({ unit: 'binary' }),
+	fc
+		.array(
+			fc.constantFrom(
+				'<script>',
+				'"',
+				"'",
+				'</textarea>',
+				'`',
+				'```',
+				'\n',
+				'\r',
+				'[a](b)',
+				'\u202e',
+				'&',
+				' ',
+			),
+		)
+		.map((parts) => parts.join('')),
+);
 
 test('the deadline itself is in time, and a millisecond later is not', () => {
-	const statusAt = (now) => answerVisit(visit({ now, submission: form({ submit: 'accept' }) }), new Claims()).status;
+	const statusAt = (now) =>
+		answerVisit(visit({ now, submission: form({ submit: 'accept' }) }), new Claims()).status;
 	expect([statusAt(expiresAt), statusAt(expiresAt + 1)]).toEqual([200, 410]);
 });
 
 test('a refused edit claims nothing, and comes back on the page with what was typed', () => {
 	const claims = new Claims();
-	const { status, body } = answerVisit(visit({ submission: form({ submit: 'accept', args0: '{"id": oops}', reason: 'Mine' }) }), claims);
+	const { status, body } = answerVisit(
+		visit({ submission: form({ submit: 'accept', args0: '{"id": oops}', reason: 'Mine' }) }),
+		claims,
+	);
 	expect([status, claims.has('r')]).toEqual([400, false]);
 	expect(body).toMatch(/invalid JSON.*<details open>.*oops.*Mine/s);
 });
@@ -36,28 +81,48 @@ test.each([
 	[{ submit: 'choices', group0: 'accept', choice1: 'reject' }, 'accept reject reject'],
 ])('the form %j decides %s', (fields, expected) => {
 	const calls = [call('1'), call('2'), call('3', { tool: 'other' })];
-	expect(fromForm(calls, new Map(Object.entries(fields))).map(({ decision }) => decision).join(' ')).toBe(expected);
+	expect(
+		fromForm(calls, new Map(Object.entries(fields)))
+			.map(({ decision }) => decision)
+			.join(' '),
+	).toBe(expected);
 });
 
 test('a card that cannot show everything has no Accept button', () => {
-	const buttons = (calls) => chatCard(invitation(calls), LINKS).buttons.map((button) => button.text);
+	const buttons = (calls) =>
+		chatCard(invitation(calls), LINKS).buttons.map((button) => button.text);
 	expect(buttons([call('1'), call('2')])).toEqual(['Accept all', 'Reject all']);
 	expect(buttons([call('1', { args: { id: 'x'.repeat(5_000) } })])).toEqual(['Reject']);
 });
 
 test('a chart keeps only checked data', () => {
 	const data = { labels: ['a'], datasets: [{ data: [1], formatter: 'function () {}' }] };
-	expect(readChart(JSON.stringify({ type: 'pie', data }))).toEqual({ chart: { type: 'pie', data: { labels: ['a'], datasets: [{ data: [1] }] }, options: {} } });
-	expect(readChart(JSON.stringify({ type: 'pie', ...data, labels: ['a', 'b'] })).problem).toMatch(/one value for each label/);
+	expect(readChart(JSON.stringify({ type: 'pie', data }))).toEqual({
+		chart: { type: 'pie', data: { labels: ['a'], datasets: [{ data: [1] }] }, options: {} },
+	});
+	expect(readChart(JSON.stringify({ type: 'pie', ...data, labels: ['a', 'b'] })).problem).toMatch(
+		/one value for each label/,
+	);
 });
 
 describe('properties', () => {
-	const withText = (value) => call('1', { question: value, server: value, tool: value, description: value, args: { [value]: value, nested: [value] } });
+	const withText = (value) =>
+		call('1', {
+			question: value,
+			server: value,
+			tool: value,
+			description: value,
+			args: { [value]: value, nested: [value] },
+		});
 	const tagsOf = (html) => html.match(/<(?!\/?(mark|details|summary)\b)\/?\w+/g).join('');
 
-	test('outside text adds no element to the page or the mail, and no line to the subject', () => {
-		const render = (value) => [answerVisit(visit({ calls: [withText(`x${value}`)] }), new Claims()).body, approvalMail(invitation([withText(value)]), 'https://n8n').html].map(tagsOf);
-		fc.assert(
+	test('outside text adds no element to the page or the mail, and no line to the subject', async () => {
+		const render = (value) =>
+			[
+				answerVisit(visit({ calls: [withText(`x${value}`)] }), new Claims()).body,
+				approvalMail(invitation([withText(value)]), 'https://n8n').html,
+			].map(tagsOf);
+		await fc.assert(
 			fc.property(outsideText, (value) => {
 				expect(render(value)).toEqual(render('plain'));
 				expect(approvalMail(invitation([withText(value)]), '').subject).not.toMatch(/[\r\n\u202e]/);
@@ -66,40 +131,84 @@ describe('properties', () => {
 		);
 	});
 
-	test('outside text stays inside code in the chat', () => {
-		const outsideCode = (value) => chatCard(invitation([withText(`x${value}`)]), LINKS).text.replace(/(?<!`)(`+)(?!`)[^]*?(?<!`)\1(?!`)/g, 'CODE');
-		fc.assert(fc.property(outsideText, (value) => outsideCode(value) === outsideCode('plain')), SEEDED);
+	test('outside text stays inside code in the chat', async () => {
+		const outsideCode = (value) =>
+			chatCard(invitation([withText(`x${value}`)]), LINKS).text.replace(
+				/(?<!`)(`+)(?!`)[^]*?(?<!`)\1(?!`)/g,
+				'CODE',
+			);
+		await fc.assert(
+			fc.property(outsideText, (value) => outsideCode(value) === outsideCode('plain')),
+			SEEDED,
+		);
 	});
 
-	test('arguments that go through the edit box untouched are no edit', () => {
-		fc.assert(
+	test('arguments that go through the edit box untouched are no edit', async () => {
+		await fc.assert(
 			fc.property(fc.dictionary(outsideText, fc.oneof(outsideText, fc.jsonValue())), (args) => {
 				const typed = visibleJson(args).replaceAll('\n', '\r\n');
 				expect(typed).not.toMatch(/\p{Cf}/u);
-				expect(fromForm([call('1', { args })], new Map([['submit', 'accept'], ['args0', typed]]))).toEqual([{ callId: '1', decision: 'accept' }]);
+				expect(
+					fromForm(
+						[call('1', { args })],
+						new Map([
+							['submit', 'accept'],
+							['args0', typed],
+						]),
+					),
+				).toEqual([{ callId: '1', decision: 'accept' }]);
 			}),
 			SEEDED,
 		);
 	});
 
-	test('any submission is refused, or decides every call and accepts only on the word "accept"', () => {
-		const decision = fc.record({ callId: fc.constantFrom('1', '2', '3', 1), decision: fc.constantFrom('accept', ' ACCEPT', 'reject', 'yes', true), editedArgs: fc.jsonValue() }, { requiredKeys: [] });
-		fc.assert(
-			fc.property(fc.oneof(fc.jsonValue(), fc.record({ decisions: fc.array(decision, { maxLength: 2 }) })), (body) => {
-				const { status, decisions } = answerVisit(visit({ calls: [call('1'), call('2')], submission: { isJson: true, body: JSON.stringify(body) } }), new Claims());
-				expect([status, decisions?.map(({ callId }) => callId)]).toEqual(decisions ? [200, ['1', '2']] : [400, undefined]);
-				for (const { callId } of decisions?.filter((each) => each.decision === 'accept') ?? []) expect(body.decisions.find((each) => each.callId === callId).decision).toMatch(/accept/i);
-			}),
+	test('any submission is refused, or decides every call and accepts only on the word "accept"', async () => {
+		const decision = fc.record(
+			{
+				callId: fc.constantFrom('1', '2', '3', 1),
+				decision: fc.constantFrom('accept', ' ACCEPT', 'reject', 'yes', true),
+				editedArgs: fc.jsonValue(),
+			},
+			{ requiredKeys: [] },
+		);
+		await fc.assert(
+			fc.property(
+				fc.oneof(fc.jsonValue(), fc.record({ decisions: fc.array(decision, { maxLength: 2 }) })),
+				(body) => {
+					const { status, decisions } = answerVisit(
+						visit({
+							calls: [call('1'), call('2')],
+							submission: { isJson: true, body: JSON.stringify(body) },
+						}),
+						new Claims(),
+					);
+					expect([status, decisions?.map(({ callId }) => callId)]).toEqual(
+						decisions ? [200, ['1', '2']] : [400, undefined],
+					);
+					for (const { callId } of decisions?.filter((each) => each.decision === 'accept') ?? [])
+						expect(body.decisions.find((each) => each.callId === callId).decision).toMatch(
+							/accept/i,
+						);
+				},
+			),
 			{ ...SEEDED, numRuns: 1_000 },
 		);
 	});
 
-	test('addresses are found however they are separated', () => {
+	test('addresses are found however they are separated', async () => {
 		const address = fc.stringMatching(/^[a-z]{1,8}(\+[a-z])?@[a-z]{1,8}\.com$/);
-		fc.assert(
-			fc.property(fc.uniqueArray(address, { minLength: 1, maxLength: 4 }), fc.constantFrom(',', ' ; ', '\r\n', ', \n', ' '), (addresses, separator) => {
-				expect(readAddresses(` ${addresses.join(separator)}${separator}`, 'To').map((each) => each.address).toSorted()).toEqual(addresses.toSorted());
-			}),
+		await fc.assert(
+			fc.property(
+				fc.uniqueArray(address, { minLength: 1, maxLength: 4 }),
+				fc.constantFrom(',', ' ; ', '\r\n', ', \n', ' '),
+				(addresses, separator) => {
+					expect(
+						readAddresses(` ${addresses.join(separator)}${separator}`, 'To')
+							.map((each) => each.address)
+							.toSorted(),
+					).toEqual(addresses.toSorted());
+				},
+			),
 			SEEDED,
 		);
 	});

@@ -1,4 +1,4 @@
-import { getNodeValue, type ParseError, parseTree, printParseErrorCode } from 'jsonc-parser';
+import { getNodeValue, type ParseError, parseTree, printParseErrorCode, visit } from 'jsonc-parser';
 import { Fault } from '../../fault';
 import { LIMITS, MEGABYTE } from '../../limits';
 import { withoutCodeFence } from '../../text';
@@ -18,6 +18,18 @@ function syntaxFault(text: string, { error, offset }: ParseError): Fault {
 	return new Fault('setup', `The JSON configuration is invalid: ${what} at ${where}`, remedy);
 }
 
+/** The parser recurses, and would overflow the stack. */
+function assertShallow(text: string): void {
+	let depth = 0;
+	const open = (): void => {
+		if (++depth <= LIMITS.schemaDepth) return;
+		const message = `The JSON configuration is invalid: it is nested deeper than ${LIMITS.schemaDepth} levels`;
+		throw new Fault('limit', message, "Paste the server's configuration again.");
+	};
+	const close = (): void => void depth--;
+	visit(text, { onObjectBegin: open, onArrayBegin: open, onObjectEnd: close, onArrayEnd: close });
+}
+
 /** Reads JSON as it is copied from READMEs and editors: fenced, commented, or a bare fragment. */
 export function parsePastedJson(pasted: string): unknown {
 	if (Buffer.byteLength(pasted) > LIMITS.configurationBytes) {
@@ -31,6 +43,7 @@ export function parsePastedJson(pasted: string): unknown {
 		throw new Fault('setup', 'The JSON configuration is empty', remedy);
 	}
 	const text = STARTS_AS_FRAGMENT.test(bare) ? `{${bare}\n}` : bare;
+	assertShallow(text);
 	const errors: ParseError[] = [];
 	const tree = parseTree(text, errors, { allowTrailingComma: true });
 	if (errors.length > 0) throw syntaxFault(text, errors[0]);

@@ -7,7 +7,7 @@ import { authHeaders, type Endpoint } from '../endpoint';
 import { htmlPageFault, refusalOf, serverFetch } from '../serverFetch';
 import type { TransportFactory } from './link';
 
-const MESSAGE_TOO_BIG = 1009;
+const ABNORMAL_CLOSURE = 1006;
 
 /** The WebSocket API hides why an upgrade failed, so a plain request to the same address asks. */
 async function diagnose(endpoint: Endpoint, url: URL, signal: AbortSignal): Promise<Fault> {
@@ -27,11 +27,16 @@ async function diagnose(endpoint: Endpoint, url: URL, signal: AbortSignal): Prom
 }
 
 function closedFault(url: URL, code: number): Fault {
-	if (code !== MESSAGE_TOO_BIG) {
-		return new Fault('dropped', `${url.host} closed the WebSocket (${code})`, 'Check the server.');
-	}
-	const message = `A message from ${url.host} is over the limit of ${LIMITS.responseBytes / MEGABYTE} MB`;
-	return new Fault('limit', message, 'Ask for less data at a time.');
+	// The socket reports a message that it cut off for its size as it does a lost connection.
+	const cause =
+		code === ABNORMAL_CLOSURE
+			? `: the connection broke, or a message was over the limit of ${LIMITS.responseBytes / MEGABYTE} MB`
+			: '';
+	return new Fault(
+		'dropped',
+		`The WebSocket to ${url.host} closed (${code})${cause}`,
+		'Check the server, and the size of its results.',
+	);
 }
 
 export const websocket: TransportFactory = (link) => {

@@ -1,0 +1,99 @@
+import { configWithoutCloudSupport } from '@n8n/node-cli/eslint';
+
+const off = (...rules) => Object.fromEntries(rules.map((rule) => [rule, 'off']));
+const community = (...names) => names.map((name) => `@n8n/community-nodes/${name}`);
+const forbidImports = (message, ...group) => ({
+	'no-restricted-imports': ['error', { patterns: [{ group, message }] }],
+});
+
+export default [
+	...configWithoutCloudSupport,
+	{
+		files: ['**/*.ts'],
+		// A fault becomes n8n's error once, in nodes/shared/nodeError.ts.
+		rules: off(...community('require-node-api-error')),
+	},
+	{
+		files: ['{core,credentials,nodes,scripts}/**/*.ts'],
+		rules: {
+			'@typescript-eslint/explicit-function-return-type': ['error', { allowExpressions: true }],
+		},
+	},
+	{
+		files: ['core/**/*.ts'],
+		rules: forbidImports(
+			'core knows nothing of n8n.',
+			'n8n-*',
+			'@n8n/*',
+			'**/nodes/**',
+			'**/credentials/**',
+			'**/scripts/**',
+			'**/test/**',
+		),
+	},
+	{
+		files: ['{credentials,nodes}/**/*.ts'],
+		rules: {
+			...forbidImports('Scripts and tests do not ship.', '**/scripts/**', '**/test/**'),
+			// The rules read only literals, and these defaults and tests are shared between nodes.
+			...off(
+				...community('credential-test-required'),
+				'n8n-nodes-base/node-param-default-missing',
+				'n8n-nodes-base/node-param-default-wrong-for-boolean',
+				'n8n-nodes-base/node-param-default-wrong-for-options',
+			),
+		},
+	},
+	{
+		files: ['nodes/*/*.node.ts'],
+		// As a tool of another agent, a node would run calls that nobody approved.
+		rules: off(...community('node-usable-as-tool')),
+	},
+	{
+		files: ['nodes/WaitForApproval/*.node.ts'],
+		// Its webhooks resume an execution, and are registered with no service.
+		rules: off(...community('webhook-lifecycle-complete')),
+	},
+	{
+		files: ['nodes/{AiInsightAgent,McpToolset}/*.node.json'],
+		// The editor lists sub-nodes and agents by the category "AI".
+		rules: off(...community('valid-node-categories')),
+	},
+	{
+		files: ['nodes/shared/serverProperties.ts'],
+		// These are the names of credential types, and a server has a name and no ID.
+		rules: off(
+			...community('no-hardcoded-secrets'),
+			'n8n-nodes-base/node-param-display-name-wrong-for-dynamic-options',
+			'n8n-nodes-base/node-param-description-wrong-for-dynamic-options',
+		),
+	},
+	{
+		files: ['package.json'],
+		rules: off(
+			// The SDKs are runtime dependencies, and an install from git builds in "prepare".
+			...community('no-runtime-dependencies', 'no-forbidden-lifecycle-scripts'),
+			// The package has no public address or contact yet.
+			...community('require-homepage', 'valid-author'),
+			'n8n-nodes-base/community-package-json-author-missing',
+		),
+	},
+	{
+		files: ['{scripts,test}/**/*.ts'],
+		rules: {
+			// They print, start programs, and hold the keys of local stand-ins.
+			...off('no-console', ...community('no-dangerous-functions', 'no-hardcoded-secrets')),
+			// The resolver cannot follow this package's wildcard exports.
+			'import-x/no-unresolved': ['error', { ignore: ['^@modelcontextprotocol/sdk/'] }],
+		},
+	},
+	{
+		files: ['**/*.{js,mjs,cjs}'],
+		rules: {
+			'no-unused-vars': 'error',
+			'no-unreachable': 'error',
+			'prefer-const': 'error',
+			eqeqeq: 'error',
+		},
+	},
+];
