@@ -8,9 +8,12 @@ export function shorten(text: string, length: number): string {
 	return text.length <= length ? text : `${text.slice(0, safeEnd(text, length - 1))}…`;
 }
 
-/** Enough of a server's reply to recognise it, on one line. */
+/** Enough of a server's reply to recognise it, on one line. Half a token could not be redacted, so no word is split. */
 export function excerpt(text: string): string {
-	return shorten(text.slice(0, 2_000).replace(/\s+/g, ' ').trim(), 300);
+	return shorten(text.slice(0, 2_000).replace(/\s+/g, ' ').trim(), 300).replace(
+		/[\w.~+/=%-]+…$/,
+		'…',
+	);
 }
 
 export function plural(count: number, noun: string): string {

@@ -4,8 +4,10 @@ import type { Usage } from '../models/model';
 import { finishedLines } from '../review/markdown';
 import { shorten } from '../text';
 import { finishedCall } from './approvals';
+import { visibleArgs } from './arguments';
 import { type AuditRow, auditRow } from './audit';
 import { type Call, callsOf, type Ending, type Question, type Run } from './state';
+import { Toolbox } from './toolbox';
 
 export type Answer = {
 	output: string;
@@ -63,10 +65,19 @@ export function filesOf(question: Question): ResultFile[] {
 }
 
 /** What a memory keeps as the reply: the answer, then a record of the calls behind it. */
-export function rememberedReply(question: Question): string {
-	const record = auditedCalls(question).map(({ server, tool, args, status, result = '' }) =>
-		JSON.stringify({ server, tool, args, status, result: shorten(result, REMEMBERED_CHARACTERS) }),
-	);
+export function rememberedReply(run: Run, question: Question): string {
+	const toolbox = Toolbox.of(run, run.setups[question.setup as number]);
+	const record = auditedCalls(question).map((call) => {
+		const { server, tool, status, result = '' } = call;
+		const args = visibleArgs(toolbox, call);
+		return JSON.stringify({
+			server,
+			tool,
+			args,
+			status,
+			result: shorten(result, REMEMBERED_CHARACTERS),
+		});
+	});
 	const output = question.ending?.output ?? '';
 	return record.length === 0
 		? output

@@ -1,9 +1,10 @@
-import { type JsonObject, tryParseJson } from '../json';
+import { isObject, type JsonObject, omit, tryParseJson } from '../json';
 import { violationOf } from '../schema/check';
 import { propertiesOf, typesOf } from '../schema/walk';
 import type { Work } from './host';
-import { appliesTo, parametersOfTool } from './offer';
-import type { OfferedTool } from './toolbox';
+import { appliesTo, concealedNames, parametersOfTool } from './offer';
+import type { Call } from './state';
+import type { OfferedTool, Toolbox } from './toolbox';
 
 /** The arguments that the toolset sets for this question, which nobody may override. */
 export function fixedArgs(
@@ -27,6 +28,14 @@ function typed(value: unknown, schema: unknown): unknown {
 		return String(value);
 	const isText = types.length === 0 || types.includes('string');
 	return typeof value === 'string' && !isText ? (tryParseJson(value) ?? value) : value;
+}
+
+/** A call's arguments without those that the model must not see. */
+export function visibleArgs(toolbox: Toolbox, call: Call): unknown {
+	const offered = call.kind === 'tool' ? toolbox.toolOf(call) : undefined;
+	return offered && isObject(call.args)
+		? omit(call.args, concealedNames(offered.settings, offered.tool))
+		: call.args;
 }
 
 const ANY_OBJECT = { type: 'object' };

@@ -1,9 +1,10 @@
-import { type JsonObject, omit, tryParseJson } from '../json';
+import { type JsonObject, tryParseJson } from '../json';
 import { resultAsText, type ToolResult } from '../mcp/result';
 import { renderTemplate } from '../template';
 import { toFault } from '../fault';
+import { visibleArgs } from './arguments';
 import type { Work } from './host';
-import { concealedNames } from './offer';
+
 import { pageOf } from './paging';
 import { type Call, type Outcome, warn } from './state';
 
@@ -31,9 +32,8 @@ export function templateData(
 
 export function editNote({ toolbox }: Work, call: Call): string | undefined {
 	if (call.requestedArgs === undefined) return undefined;
-	const { settings, tool } = toolbox.toolOf(call);
-	const visible = omit(call.args as JsonObject, concealedNames(settings, tool));
-	return `[The approver edited the arguments. The call ran with: ${JSON.stringify(visible)}]`;
+
+	return `[The approver edited the arguments. The call ran with: ${JSON.stringify(visibleArgs(toolbox, call))}]`;
 }
 
 /** Shapes a result for the model, and keeps on the call whatever the Answer will need. */

@@ -4,7 +4,7 @@ import { describeSetAside, type Tool } from '../mcp/catalog';
 import { memo } from '../memo';
 import { type FittedSchema, fitSchema, parametersOf } from '../schema/fit';
 import { mapSubschemas, propertiesOf, requiredOf } from '../schema/walk';
-import { assertPinned, hasStalePin, isEnabled } from './policy';
+import { assertPinned, hasStalePin, isEnabled, sameName } from './policy';
 import type { ParameterRef, ToolsetSettings } from './settings';
 import type { StoredCatalog } from './state';
 
@@ -41,18 +41,18 @@ export function withoutDescriptions(schema: JsonObject): JsonObject {
 	return mapSubschemas(omit(schema, ['description', 'title']), withoutDescriptions);
 }
 
+/** Only a schema that says so takes a parameter that it does not list, and then not a near miss of one. */
+function takes(tool: Tool, name: string): boolean {
+	const schema = parametersOfTool(tool);
+	const names = Object.keys(propertiesOf(schema));
+	const isOpen = Boolean(schema.additionalProperties ?? names.length === 0);
+	return names.includes(name) || (isOpen && !names.some((each) => sameName(each, name)));
+}
+
+/** A misspelt fixed argument would quietly leave the real one to the model. */
 function assertParametersExist(settings: ToolsetSettings, tools: Tool[], title: string): void {
 	for (const ref of [...settings.fixed, ...settings.hidden]) {
-		// A misspelt fixed argument would quietly leave the real one to the model.
-		const takesIt = (tool: Tool): boolean => {
-			if (!appliesTo(tool, ref)) return false;
-			const names = Object.keys(propertiesOf(parametersOfTool(tool)));
-			return (
-				names.includes(ref.name) ||
-				!names.some((name) => name.toLowerCase() === ref.name.toLowerCase())
-			);
-		};
-		if (tools.some(takesIt)) continue;
+		if (tools.some((tool) => appliesTo(tool, ref) && takes(tool, ref.name))) continue;
 		const where = ref.tool ? `No tool ${ref.tool} of ${title}` : `No tool of ${title}`;
 		throw new Fault(
 			'setup',

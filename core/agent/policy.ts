@@ -10,7 +10,7 @@ export function pinOf(tool: Tool): string {
 }
 
 /** Names are typed as well as picked, so a guard must not slip on letter case. */
-const sameName = (a: string, b: string): boolean => a.toLowerCase() === b.toLowerCase();
+export const sameName = (a: string, b: string): boolean => a.toLowerCase() === b.toLowerCase();
 
 export function isEnabled({ include, selection }: ToolsetSettings, name: string): boolean {
 	if (include === 'selected') return selection.includes(name);

@@ -1,6 +1,8 @@
 import { randomBytes } from 'node:crypto';
-import { Fault, toFault } from '../fault';
+import pLimit from 'p-limit';
+import { Fault, type FaultCode, toFault } from '../fault';
 import type { JsonObject } from '../json';
+import { DEFAULTS } from '../limits';
 import { memo } from '../memo';
 import { checkTemplate } from '../template';
 import type { ToolSource } from './host';
@@ -45,7 +47,7 @@ async function discover(source: ToolSource, uses: ToolsetSettings[]): Promise<St
 				isEnabled(settings, tool.name) ||
 				[...settings.selection, ...settings.alwaysAsk].includes(tool.name),
 		);
-	const catalog: StoredCatalog = {
+	return {
 		name,
 		description,
 		address,
@@ -57,27 +59,28 @@ async function discover(source: ToolSource, uses: ToolsetSettings[]): Promise<St
 		skills: (uses.some(({ skills }) => skills.length > 0) && (await source.skills?.())) || [],
 		changed: [],
 	};
-	setAsideUnfit(catalog);
-	return catalog;
 }
 
-/** Lists each server once, all at the same time. The result is a catalog's place in the run, or a fault. */
+/**
+ * Lists each server once. The result is a catalog's place in the run, or a fault.
+ * Questions that reach one server with tokens of their own share a catalog, if it is the same.
+ */
 async function discoverAll(
 	run: Run,
 	toolsets: ToolsetInput[],
 ): Promise<Map<ToolSource, number | Fault>> {
 	const bySource = [...Map.groupBy(toolsets, ({ source }) => source)];
-	const found = await Promise.all(
-		bySource.map(([source, uses]) =>
-			discover(source, [...new Set(uses.map(({ settings }) => settings))]).catch(toFault),
-		),
-	);
-	return new Map(
-		found.map((result, index) => [
-			bySource[index][0],
-			result instanceof Fault ? result : run.catalogs.push(result) - 1,
-		]),
-	);
+	const places = new Map<string, number>();
+	const keep = (catalog: StoredCatalog): number =>
+		memo(places, bySource.length > 1 ? JSON.stringify(catalog) : '', () => {
+			setAsideUnfit(catalog);
+			return run.catalogs.push(catalog) - 1;
+		});
+	const found = await pLimit(DEFAULTS.concurrency).map(bySource, async ([source, uses]) => {
+		const settings = [...new Set(uses.map((use) => use.settings))];
+		return [source, await discover(source, settings).then(keep).catch(toFault)] as const;
+	});
+	return new Map(found);
 }
 
 async function makeSetup(
@@ -119,13 +122,23 @@ function blankQuestion(text: string): Question {
 	};
 }
 
+function failedQuestion(text: string, fault: Fault): Question {
+	const question = blankQuestion(text);
+	fail(question, fault);
+	return question;
+}
+
+/** Faults that can lie in one question's own token or settings. Any other means that a server is down. */
+const OWN_FAULTS: FaultCode[] = ['input', 'setup', 'limit', 'unauthorized', 'forbidden'];
+
 /**
- * Builds a run. A fault in place of an input fails that question alone; a fault of the set-up,
- * such as a server that is down, is thrown.
+ * Builds a run. A fault in place of an input, or in one question's set-up, fails that question alone.
+ * It is thrown if no question can begin, or if a server is down and the node is not to keep going.
  */
 export async function startRun(
 	inputs: Array<QuestionInput | Fault>,
 	executionId: string,
+	keepsGoing = false,
 ): Promise<Run> {
 	const id = randomBytes(6).toString('hex');
 	const run: Run = {
@@ -141,34 +154,32 @@ export async function startRun(
 		run,
 		inputs.flatMap((input) => (input instanceof Fault ? [] : input.toolsets)),
 	);
-	const setups = new Map<string, Promise<number>>();
-	for (const input of inputs) {
-		if (input instanceof Fault) {
-			run.questions.push(blankQuestion(''));
-			fail(run.questions[run.questions.length - 1], input);
-			continue;
-		}
+	const setups = new Map<string, Promise<number | Fault>>();
+
+	async function questionFor(input: QuestionInput): Promise<Question> {
 		const { text, systemPrompt, history, mappedArgs, agent, toolsets } = input;
 		const key = JSON.stringify([
 			agent,
 			toolsets.map(({ node, settings, source }) => [node, settings, places.get(source)]),
 		]);
-		const setup = await memo(
-			setups,
-			key,
-			async () => run.setups.push(await makeSetup(run, input, places)) - 1,
+		const setup = await memo(setups, key, () =>
+			makeSetup(run, input, places).then((made) => run.setups.push(made) - 1, toFault),
 		);
+		if (setup instanceof Fault) return failedQuestion(text, setup);
 		const fixedValues = toolsets
 			.filter(({ source }) => !(places.get(source) instanceof Fault))
 			.map((toolset) => toolset.fixedValues);
-		run.questions.push({
-			...blankQuestion(text),
-			setup,
-			systemPrompt,
-			history,
-			mappedArgs,
-			fixedValues,
-		});
+		return { ...blankQuestion(text), setup, systemPrompt, history, mappedArgs, fixedValues };
 	}
+
+	for (const input of inputs)
+		run.questions.push(
+			input instanceof Fault ? failedQuestion('', input) : await questionFor(input),
+		);
+	const faults = (await Promise.all(setups.values())).filter((setup) => setup instanceof Fault);
+	const fatal = faults.find(
+		({ code }) => run.setups.length === 0 || (!keepsGoing && !OWN_FAULTS.includes(code)),
+	);
+	if (fatal) throw fatal;
 	return run;
 }

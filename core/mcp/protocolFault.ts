@@ -15,6 +15,9 @@ export function timeoutFault(host: string, milliseconds: number, option: string)
 	return new Fault('timeout', message, `Check the server, or raise the ${option} option.`);
 }
 
+/** How gateways built on the SDKs report that the server behind them never answered. */
+const UNANSWERED = /request timed out|connection closed/i;
+
 function serverError({ code, message }: ProtocolError): Fault {
 	const remedy =
 		code === METHOD_NOT_FOUND
@@ -23,7 +26,7 @@ function serverError({ code, message }: ProtocolError): Fault {
 				? 'Check the name and the arguments.'
 				: "Read the server's log.";
 	return new Fault(
-		'rejected',
+		UNANSWERED.test(message) ? 'protocol' : 'rejected',
 		`The server answered with error ${code}: ${excerpt(message)}`,
 		remedy,
 	);

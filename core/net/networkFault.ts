@@ -12,6 +12,12 @@ function systemCodeOf(error: unknown): string {
 	return (cause ? systemCodeOf(cause) : '') || (typeof code === 'string' ? code : '');
 }
 
+/** A route can also be lost after a request has gone out. */
+function wasConnected(error: unknown): boolean {
+	const { syscall, cause } = (error ?? {}) as { syscall?: string; cause?: unknown };
+	return syscall === 'read' || syscall === 'write' || (cause ? wasConnected(cause) : false);
+}
+
 function inContainer(): boolean {
 	return existsSync('/.dockerenv') || existsSync('/run/.containerenv');
 }
@@ -32,7 +38,7 @@ export function networkFault(error: unknown, url: URL): Fault {
 		const remedy = "Check the URL's spelling, and that n8n's machine can resolve the name.";
 		return new Fault('dns', `The DNS lookup of ${url.hostname} failed`, remedy, unsent);
 	}
-	if (UNREACHABLE.includes(code)) {
+	if (UNREACHABLE.includes(code) && !wasConnected(error)) {
 		const what = code === 'ECONNREFUSED' ? 'refused the connection' : `is unreachable (${code})`;
 		return new Fault('refused', `${host} ${what}`, unreachableRemedy(url), unsent);
 	}

@@ -101,7 +101,7 @@ export async function beginRun(
 	const inputs = await pLimit(concurrency).map(context.getInputData().keys(), (index) =>
 		read(index).catch(toFault),
 	);
-	const run = await startRun(inputs, context.getExecutionId());
+	const run = await startRun(inputs, context.getExecutionId(), context.continueOnFail());
 	assertApprovalsCanReturn(context, run);
 	return run;
 }

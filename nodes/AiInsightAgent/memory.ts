@@ -46,7 +46,10 @@ export async function saveAnswers(
 		remembered.push(index);
 		try {
 			const memory = (await subNodes.memory(index)) as Memory;
-			await memory.saveContext({ input: question.text }, { output: rememberedReply(question) });
+			await memory.saveContext(
+				{ input: question.text },
+				{ output: rememberedReply(run, question) },
+			);
 		} catch (error) {
 			warn(question, `The memory could not save this answer: ${messageOf(error)}`);
 		}

@@ -30,13 +30,24 @@ export function catalogOf(tools: N8nTool[]): Catalog {
 	return readCatalog(definitions, (text) => text);
 }
 
-export async function invoke(tool: N8nTool, args: JsonObject): Promise<ToolResult> {
-	const output = await tool
-		.invoke(args)
-		.catch((error: unknown) =>
-			Promise.reject(new Fault('rejected', messageOf(error), "Open the tool's node to see why.")),
-		);
-	return textResult(
-		isObject(output) || Array.isArray(output) ? JSON.stringify(output) : String(output ?? ''),
+/** How the Code and Call Workflow tools report a failure, in place of throwing. */
+const REPORTED_ERROR = /^(HTTP \d+ )?There was an error: /;
+
+/** Only a 4xx says that the service did not act. After any other error the outcome is unknown. */
+function faultOf(error: unknown): Fault {
+	type Http = { httpCode?: string; cause?: Http };
+	const { httpCode, cause } = error as Http;
+	const isRefusal = /^4\d\d$/.test(httpCode ?? cause?.httpCode ?? '');
+	return new Fault(
+		isRefusal ? 'rejected' : 'unexpected',
+		messageOf(error),
+		"Open the tool's node to see why.",
 	);
+}
+
+export async function invoke(tool: N8nTool, args: JsonObject): Promise<ToolResult> {
+	const output = await tool.invoke(args).catch((error: unknown) => Promise.reject(faultOf(error)));
+	const text =
+		isObject(output) || Array.isArray(output) ? JSON.stringify(output) : String(output ?? '');
+	return { ...textResult(text), isError: REPORTED_ERROR.test(text) };
 }

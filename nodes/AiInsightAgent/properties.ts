@@ -50,7 +50,7 @@ const modeOptions: INodeProperties[] = [
 			type: 'json',
 			default: '{}',
 			description:
-				"The arguments as a JSON object, usually from an expression. Without them, the question goes into the tool's one text parameter.",
+				"The arguments as a JSON object, usually from an expression. Without this option, the question goes into the tool's one text parameter.",
 		},
 	),
 	...shownWhen(

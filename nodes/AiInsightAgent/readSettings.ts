@@ -133,11 +133,13 @@ export function readQuestionOptions(context: IExecuteFunctions, item: number): Q
 			'Output Schema works only in Agent mode',
 			'Remove it, or change the mode.',
 		);
-	const mappedArgs = readJsonObject(options.toolArguments, 'Tool Arguments');
+
 	return {
 		agent,
 		systemPrompt: readText(options.systemPrompt),
-		mappedArgs: Object.keys(mappedArgs).length > 0 ? mappedArgs : undefined,
+		mappedArgs: given(options.toolArguments)
+			? readJsonObject(options.toolArguments, 'Tool Arguments')
+			: undefined,
 		nodesWithoutApproval: readList(options.nodesWithoutApproval),
 	};
 }

@@ -96,12 +96,23 @@ async function park(context: IExecuteFunctions, places: number[]): Promise<INode
 	];
 }
 
+/** The agent would take this node for the rule that decided a call which only passes through. */
+function creditRule(context: IExecuteFunctions): void {
+	const items = context.getInputData();
+	const approver = context.getInputSourceData().previousNode;
+	items.forEach((item, place) => {
+		if (item.json.decision && !item.json.approver)
+			items[place] = { ...item, json: { ...item.json, approver } };
+	});
+}
+
 export async function execute(context: IExecuteFunctions): Promise<INodeExecutionData[][]> {
 	const items = context.getInputData();
 	try {
 		assertHostIsSupported(context);
 		assertRunsOnEveryItem(context.getNode());
 		const places = undecidedPlaces(context);
+		if (places.length < items.length) creditRule(context);
 		return places.length > 0 ? await park(context, places) : [items];
 	} catch (error) {
 		if (!context.continueOnFail()) return Promise.reject(error);

@@ -75,7 +75,8 @@ export class N8nApi {
 	async execution(id: string): Promise<Execution> {
 		const stored = await this.rest<{ status: string; data: string }>('GET', `/executions/${id}`);
 		const data: IRunExecutionData = parse(stored.data);
-		const { error, runData } = data.resultData;
+		// An execution that has only just been created has no data.
+const { error, runData = {} } = data?.resultData ?? {};
 		const items = (node: string, output = 0): INodeExecutionData[] =>
 			(runData[node] ?? []).flatMap((run) => Object.values(run.data ?? {})[0]?.[output] ?? []);
 		return {

@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { cached, keyOf, run, say } from '../setup/cache.mjs';
 
 const HOST = 'scripts/n8n/host';
+const CHAT_VERSION = '1.37.0';
 const QUIET = ['--loglevel=error'];
 
 /** The flags of n8n's own installer for community packages. */
@@ -17,7 +18,7 @@ const INSTALLER_FLAGS = [
 ];
 
 /** The folder of the pinned n8n, or the one that MCP_INSIGHT_N8N names. */
-export function installN8n() {
+function installN8n() {
 	const key = `${keyOf(readFileSync(join(HOST, 'package-lock.json')))}-abi${process.versions.modules}`;
 	return (
 		process.env.MCP_INSIGHT_N8N ??
@@ -34,8 +35,16 @@ export function installN8n() {
 	);
 }
 
+/** The widget that n8n's hosted chat page loads from a CDN. */
+export function installChatWidget() {
+	return cached(`chat-${CHAT_VERSION}`, (draft) => {
+		run('npm', ['pack', '--silent', `@n8n/chat@${CHAT_VERSION}`], { cwd: draft });
+		run('tar', ['-xzf', `n8n-chat-${CHAT_VERSION}.tgz`, '--strip-components=1'], { cwd: draft });
+	});
+}
+
 /** Builds the package, and returns the path of its tarball in `folder`. */
-export function pack(folder) {
+function pack(folder) {
 	say('Building the package…');
 	run('npm', ['run', '--silent', 'build']);
 	const name = execFileSync(
@@ -47,7 +56,7 @@ export function pack(folder) {
 }
 
 /** Unpacks a tarball as n8n's installer does: without its dev, peer and optional dependencies. */
-export function unpack(tarball, folder) {
+function unpack(tarball, folder) {
 	mkdirSync(folder, { recursive: true });
 	run('tar', ['-xzf', tarball, '-C', folder, '--strip-components=1']);
 	const manifest = JSON.parse(readFileSync(join(folder, 'package.json'), 'utf8'));
@@ -57,8 +66,14 @@ export function unpack(tarball, folder) {
 	return manifest;
 }
 
-export function installDependencies(folder) {
+function installDependencies(folder) {
 	run('npm', ['install', ...INSTALLER_FLAGS, ...QUIET], { cwd: folder });
+}
+
+/** All that n8n's installer does with a tarball, with nothing from the cache. */
+export function installTarball(tarball, folder) {
+	unpack(tarball, folder);
+	installDependencies(folder);
 }
 
 /** Installs everything that an instance needs, in `folder`. The package's dependencies come from the cache. */

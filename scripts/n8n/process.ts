@@ -1,6 +1,7 @@
 import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { openSync, readFileSync } from 'node:fs';
+import { existsSync, openSync, readFileSync } from 'node:fs';
+import { delimiter, join } from 'node:path';
 import { runInThisContext } from 'node:vm';
 import { until } from '../standIns/http';
 
@@ -16,6 +17,12 @@ const realProcess = runInThisContext('process') as NodeJS.Process;
 realProcess.once('exit', () => running.forEach(killGroup));
 for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'])
 	realProcess.on(signal, () => realProcess.exit(130));
+
+/** The path of the first of these programs that is installed. */
+export function findProgram(...names: string[]): string | undefined {
+	const folders = (process.env.PATH ?? '').split(delimiter);
+	return names.flatMap((name) => folders.map((folder) => join(folder, name))).find(existsSync);
+}
 
 export interface Program {
 	pid: number;

@@ -23,7 +23,10 @@ function credentialsFor(
 
 /** A template from `workflows/`, filled in as its sticky note asks. */
 export function template(name: string, parts: TemplateParts): Workflow {
-	const workflow: Workflow = JSON.parse(readFileSync(`workflows/${name}.json`, 'utf8'));
+	return fillIn(JSON.parse(readFileSync(`workflows/${name}.json`, 'utf8')), parts);
+}
+
+export function fillIn(workflow: Workflow, parts: TemplateParts): Workflow {
 	for (const node of workflow.nodes) {
 		node.credentials = credentialsFor(node, parts);
 		if (node.type.endsWith('.aiInsightAgent'))

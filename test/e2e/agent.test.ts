@@ -75,6 +75,54 @@ describe("n8n's own sub-nodes", () => {
 		]);
 	});
 
+	test.concurrent(
+		'a tool that fails is audited as failed, or as unknown if its request may have arrived',
+		async () => {
+			const api = await httpServer((request, response) =>
+				request.url === '/gone' ? response.writeHead(404).end() : response.destroy(),
+			);
+			const extend = (canvas) => {
+				attach('Break', 'ai.toolCode@1.3', {
+					description: 'Breaks.',
+					jsCode: 'throw new Error("no")',
+				})(canvas);
+				attach('Post', 'base.httpRequestTool@4.2', {
+					toolDescription: 'Posts.',
+					url: `=${api.url}/{{ $fromAI('key') }}`,
+				})(canvas);
+			};
+			const flow = await agentFlow({ extend, options: { nodesWithoutApproval: 'Break, Post' } });
+			const [{ toolCalls }] = await flow.ask(
+				plan([
+					['Break', { input: 'a' }],
+					['Post', { key: 'gone' }],
+					['Post', { key: 'lost' }],
+				]),
+			);
+			expect(toolCalls.map(({ outcome }) => outcome)).toEqual(['failed', 'failed', 'unknown']);
+		},
+	);
+
+	test.concurrent("n8n's human review node is refused", async () => {
+		const extend = async (canvas) => {
+			const { credentials } = canvas.workflow.nodes.find(({ name }) => name === 'Wait');
+			const parameters = {
+				operation: 'sendAndWait',
+				fromEmail: 'a@example.com',
+				toEmail: 'b@example.com',
+				subject: 'Approve?',
+			};
+			attach('Review', 'base.emailSendHitlTool@2.1', parameters, {
+				credentials,
+				webhookId: canvas.path + '-review',
+			})(canvas);
+			canvas.add('Sum', 'ai.toolCalculator').connect('Sum', 'Review', 0, 'ai_tool');
+		};
+		expect((await (await agentFlow({ extend })).run('Hello')).error).toMatch(
+			/"Review" is one of n8n's human review nodes/,
+		);
+	});
+
 	test.concurrent('a tool with Retry On Fail is refused', async () => {
 		const flow = await agentFlow({
 			extend: attach('Sum', 'ai.toolCalculator', {}, { retryOnFail: true }),
@@ -88,6 +136,7 @@ describe("n8n's own sub-nodes", () => {
 				sessionIdType: 'customKey',
 				sessionKey: '={{ $json.session }}',
 			}),
+			toolset: { options: { fixedArguments: { values: [{ name: 'user', value: 'tenant-key' }] } } },
 		});
 		const id = await flow.start(
 			{ session: 'a', question: 'I am A' },
@@ -102,6 +151,7 @@ describe("n8n's own sub-nodes", () => {
 			expect.stringMatching(/Results: closed T7.*"tool":"close_ticket".*"result":"closed T7"/s),
 			'What did you do?',
 		]);
+		expect(texts[1]).not.toContain('tenant-key');
 	});
 });
 
@@ -267,6 +317,18 @@ describe('modes', () => {
 		expect(flow.model.requests).toEqual([]);
 	});
 
+	test.concurrent('a single tool can be called with no arguments', async () => {
+		const server = await mcpServer({
+			tools: [{ name: 'list', inputSchema: object({ cursor: text }) }],
+		});
+		const flow = await agentFlow({
+			server,
+			toolset: unasked(),
+			options: { mode: 'singleTool', toolArguments: '{}' },
+		});
+		expect(await flow.ask('Everything')).toMatchObject([{ output: 'list ran with {}' }]);
+	});
+
 	test.concurrent.each([
 		[{ mode: 'oneShot' }, 'Any', { output: RAW }],
 		[{ mode: 'oneShot', presentation: 'model' }, 'Any', { output: 'The model on Sales for May' }],
@@ -341,6 +403,10 @@ describe('on a toolset', () => {
 			/"id" of get_ticket is required, so it cannot be hidden/,
 		],
 		[{ fixedArguments: values({ name: 'User', value: 'a' }) }, /has a parameter "User"/],
+		[
+			{ fixedArguments: values({ tool: 'close_ticket', name: 'usr', value: 'a' }) },
+			/has a parameter "usr"/,
+		],
 		[{ resultTemplate: '{% if %}' }, /Result Template.*Correct the Liquid/],
 		[{ neverAsk: '={{ ["count"] }}' }, /not pinned.*count@\w{32}/],
 	])('%j is refused', async (options, message) => {

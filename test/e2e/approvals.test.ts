@@ -204,6 +204,25 @@ describe('the branch', () => {
 		expect(ran(flow)).toEqual(['T0', 'VIP', 'T2']);
 	});
 
+	test.concurrent('names the rule, when its calls pass through the wait node', async () => {
+		const wire = (canvas) =>
+			canvas
+				.add(
+					'Rule',
+					'base.set@3.4',
+					setNode({ decision: '={{ $json.args.id === "T1" ? "accept" : "" }}' }),
+				)
+				.connect('Agent', 'Rule', 1)
+				.connect('Rule', 'Wait')
+				.connect('Wait', 'Agent');
+		const flow = await agentFlow({ wire });
+		const id = await flow.start(plan([close('T1'), close('T2')]));
+		await decide(await flow.link());
+		expect(await flow.answers(id)).toMatchObject([
+			{ toolCalls: [{ approver: 'Rule' }, { approver: 'ops@example.com' }] },
+		]);
+	});
+
 	test.concurrent.each([
 		['drops the run id', setNode({ decision: 'accept' }, false), /Keep "insightRunId"/],
 		['gives an unknown decision', setNode({ decision: 'yes' }), /decision.*accept or reject/],

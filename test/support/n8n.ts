@@ -10,8 +10,8 @@ export const installation = JSON.parse(process.env.MCP_INSIGHT_INSTALLATION);
 /** The test file's n8n, once `useN8n` has started it. */
 export let n8n;
 
-export function useN8n(start = () => N8n.start(installation)) {
-	beforeAll(async () => (n8n = await start()));
+export function useN8n(start = () => N8n.start(installation), timeoutMs = 300_000) {
+	beforeAll(async () => (n8n = await start()), timeoutMs);
 	afterAll(() => n8n?.stop());
 }
 

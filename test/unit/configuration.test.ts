@@ -3,6 +3,7 @@ import { Fault } from '../../core/fault';
 import { serverFromCredential, serverNames } from '../../core/mcp/config/fromCredential';
 import { fillPlaceholders } from '../../core/mcp/config/placeholders';
 import { allowList } from '../../core/net/allowList';
+import { excerpt } from '../../core/text';
 import { caseOf, SEEDED } from '../support/core';
 
 const url = 'https://example.com/mcp';
@@ -177,6 +178,40 @@ test('the form: a preset, a default in a placeholder, and a login in the URL', (
 		name: 'example.com',
 		headers: { authorization: `Basic ${btoa('u:p@ss')}` },
 	});
+});
+
+test.each([
+	[{ url, headers: { 'MCP-API-Key': 'k' } }, { 'mcp-api-key': 'k' }],
+	[
+		{ url, auth: { type: 'basic', username: 'u', token: 'p' } },
+		{ authorization: `Basic ${btoa('u:p')}` },
+	],
+	[{ url, authentication: 'Bearer', token: 't' }, { authorization: 'Bearer t' }],
+	[{ command: `npx -y mcp-remote ${url} --header A:b`, args: [] }, { a: 'b' }],
+])('%j is read as its writer meant', (entry, headers) => {
+	expect(pasted(entry).url).toBe(url);
+	expect(pasted(entry).headers).toEqual(headers);
+});
+
+test('secrets are told from the settings beside them, inside longer values too', () => {
+	const plain = {
+		JIRA_PROJECT_KEY: 'PLATFORM',
+		GIT_AUTHOR_NAME: 'The Team',
+		AUTH_METHOD: 'password',
+		workspaceId: '0b7c5e0e-51f0-4a55-9d0c-3f1f6c1d2a77',
+	};
+	const secret = {
+		DATABASE_URI: 'postgresql://app:first-one@db/app',
+		HEADERS: '{"Authorization":"Bearer second-one"}',
+		accessToken: 'third-one',
+		API_KEY: 'fourth-one',
+	};
+	const { secrets } = pasted({ command: 'server', env: { ...plain, ...secret }, bridge_url: url });
+	expect(secrets.filter(Boolean)).toEqual(['first-one', 'second-one', 'third-one', 'fourth-one']);
+});
+
+test('an excerpt never ends in half a token, which could not be redacted', () => {
+	expect(excerpt(`Bad token ${'s3cret'.repeat(100)}`)).toBe('Bad token …');
 });
 
 describe('properties', () => {

@@ -6,7 +6,7 @@ import { ServerClient } from '../../core/mcp/serverClient';
 import { SessionPool } from '../../core/mcp/sessionPool';
 import { SessionSlot } from '../../core/mcp/sessionSlot';
 import { directNetwork } from '../../core/net/directNetwork';
-import { unreachableRemedy } from '../../core/net/networkFault';
+import { networkFault, unreachableRemedy } from '../../core/net/networkFault';
 import { sendJson, sparePort, until } from '../../scripts/standIns/http';
 import { kept } from '../support/cleanUp';
 import { clientAt, endpointAt } from '../support/core';
@@ -307,3 +307,9 @@ test.each([
 		expect(server.count('DELETE')).toBe(deletes);
 	},
 );
+
+test('a route that is lost after the request went out does not count as never sent', () => {
+	const hadNoEffect = (syscall) =>
+		networkFault({ code: 'EHOSTUNREACH', syscall }, new URL('http://host')).details.hadNoEffect;
+	expect([hadNoEffect('connect'), hadNoEffect('read')]).toEqual([true, undefined]);
+});

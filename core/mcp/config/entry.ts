@@ -58,7 +58,9 @@ function readCommand(fields: EntryFields): Command | undefined {
 	if (!command) return undefined;
 	const env = fields.pairs('env', 'environment');
 	const args = fields.take('args');
-	if (typeof command === 'string' && args === undefined) return commandFromLine(command, env);
+	// A path may have spaces in it, so one with an empty list of arguments is not split.
+	const isLine = args === undefined || (String(args) === '' && /^[\w.-]+\s/.test(String(command)));
+	if (typeof command === 'string' && isLine) return commandFromLine(command, env);
 	const extra = typeof args === 'string' ? parseArgsStringToArgv(args) : (args ?? []);
 	const [serverPath, ...rest] = [command, extra].flat().map(String);
 	return { serverPath, args: rest, env };
@@ -96,9 +98,7 @@ function readRemote(fields: EntryFields): ServerDraft {
 		const remedy = 'Use streamable-http, sse or websocket, or leave it out.';
 		throw new Fault('setup', `The transport "${stated}" is not known for a URL`, remedy);
 	}
-	const auth = readEntryAuth(
-		fields.take('auth', 'authentication', 'authtoken', 'authorizationtoken', 'bearertoken'),
-	);
+	const auth = readEntryAuth(fields);
 	return {
 		...auth,
 		url: fields.text(...URL_KEYS) ?? '',

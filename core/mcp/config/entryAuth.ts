@@ -7,17 +7,29 @@ export const DEFAULT_KEY_HEADER = 'X-API-Key';
 
 type Auth = Pick<ServerDraft, 'headers' | 'basicAuth'>;
 
-/** Reads the `auth` key of a pasted entry: a token, or an object that says how to send one. */
-export function readEntryAuth(auth: unknown): Auth {
-	if (!auth || auth === 'none') return { headers: {} };
-	const isOAuth = /^oauth2?$/i.test(String(isObject(auth) ? auth.type : auth));
-	const fields = new EntryFields(isObject(auth) ? auth : isOAuth ? {} : { token: auth });
-	const type = plainKey(fields.text('type', 'kind', 'scheme') ?? '');
+const SCHEME = /^(none|bearer|bearertoken|basic|apikey|header|oauth2?)$/;
+
+/** Reads the `auth` key of a pasted entry: a token, an object that says how to send one, or a scheme whose values stand beside it. */
+export function readEntryAuth(entry: EntryFields): Auth {
+	const auth = entry.take(
+		'auth',
+		'authentication',
+		'authtoken',
+		'authorizationtoken',
+		'bearertoken',
+	);
+	if (!auth) return { headers: {} };
+	const scheme = typeof auth === 'string' ? SCHEME.exec(plainKey(auth))?.[0] : undefined;
+	const fields = scheme ? entry : new EntryFields(isObject(auth) ? auth : { token: auth });
+	const type = scheme ?? plainKey(fields.text('type', 'kind', 'scheme') ?? '');
 	if (type === 'none') return { headers: {} };
 
 	const user = fields.text('username', 'user');
 	if (user !== undefined) {
-		return { headers: {}, basicAuth: { user, password: fields.text('password') ?? '' } };
+		return {
+			headers: {},
+			basicAuth: { user, password: fields.text('password', 'token', 'apitoken', 'apikey') ?? '' },
+		};
 	}
 	const isKey = type === 'apikey' || type === 'header' || (!type && fields.peek('apikey'));
 	const token = fields.text(
@@ -34,8 +46,8 @@ export function readEntryAuth(auth: unknown): Auth {
 		return { headers: { [header]: token } };
 	}
 	if (token) {
-		const scheme = type === 'basic' ? `Basic ${token}` : token;
-		return { headers: { Authorization: /^Basic\s/i.test(scheme) ? scheme : bearer(token) } };
+		const value = type === 'basic' ? `Basic ${token}` : token;
+		return { headers: { Authorization: /^Basic\s/i.test(value) ? value : bearer(token) } };
 	}
 	if (fields.peek('headers')) return { headers: fields.pairs('headers') };
 	throw new Fault(

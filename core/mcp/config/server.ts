@@ -41,7 +41,8 @@ const HEADER_NAME = /^[\w!#$%&'*+.^`|~-]+$/;
 const HEADER_VALUE = /^[\t\x20-\x7e\xa0-\xff]*$/;
 
 /** The transport sets these itself, and READMEs often list them. */
-const PROTOCOL_HEADERS = /^(accept|content-type|content-length|connection|host|mcp-.*)$/;
+const PROTOCOL_HEADERS =
+	/^(accept|content-type|content-length|connection|host|mcp-(session-id|protocol-version|method|name|param-.*))$/;
 
 export function bearer(token: string): string {
 	return `Bearer ${token.trim().replace(/^Bearer\s+/i, '')}`;
