@@ -1,4 +1,4 @@
-import { configWithoutCloudSupport } from '@n8n/node-cli/eslint';
+import { configWithoutCloudSupport } from './scripts/lint/n8nRules.mjs';
 
 const off = (...rules) => Object.fromEntries(rules.map((rule) => [rule, 'off']));
 const community = (...names) => names.map((name) => `@n8n/community-nodes/${name}`);

@@ -76,7 +76,7 @@ export class N8nApi {
 		const stored = await this.rest<{ status: string; data: string }>('GET', `/executions/${id}`);
 		const data: IRunExecutionData = parse(stored.data);
 		// An execution that has only just been created has no data.
-const { error, runData = {} } = data?.resultData ?? {};
+		const { error, runData = {} } = data?.resultData ?? {};
 		const items = (node: string, output = 0): INodeExecutionData[] =>
 			(runData[node] ?? []).flatMap((run) => Object.values(run.data ?? {})[0]?.[output] ?? []);
 		return {

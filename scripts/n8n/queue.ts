@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { chownSync, globSync, mkdtempSync, rmSync } from 'node:fs';
+import { chownSync, globSync, mkdtempSync, realpathSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { sparePort } from '../standIns/http';
@@ -19,7 +19,7 @@ function postgresUser(): { uid: number; gid: number } | undefined {
 }
 
 function startPostgres(folder: string, port: string): Promise<Program> {
-	const binary = (name: string): string => join(INITDB as string, '..', name);
+	const binary = (name: string): string => join(realpathSync(INITDB as string), '..', name);
 	const user = postgresUser();
 	if (user) chownSync(folder, user.uid, user.gid);
 	execFileSync(

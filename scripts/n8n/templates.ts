@@ -17,8 +17,9 @@ function credentialsFor(
 ): INodeCredentials | undefined {
 	if (type.endsWith('.aiInsightAgent')) return credentials.model;
 	if (/\.mcp(Toolset|Connector)$/.test(type)) return credentials.server;
-	if (type.endsWith('.emailSend') || parameters.channel === 'email') return credentials.smtp;
-	return parameters.channel === 'slack' ? credentials.slack : undefined;
+	const channel = type.endsWith('.waitForApproval') && (parameters.channel ?? 'email');
+	if (type.endsWith('.emailSend') || channel === 'email') return credentials.smtp;
+	return channel === 'slack' ? credentials.slack : undefined;
 }
 
 /** A template from `workflows/`, filled in as its sticky note asks. */

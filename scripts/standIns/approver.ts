@@ -1,11 +1,13 @@
 import type { Approval } from '../../core/review/approval';
 import { until } from './http';
 
-/** A link gets n8n's 409 until the execution has parked, a moment after the message was sent. */
+/** n8n refuses a link until the execution has parked, a moment after the message was sent. */
 export function openLink(link: string, init: RequestInit = {}): Promise<Response> {
 	const check = async (): Promise<Response | false> => {
 		const response = await fetch(link, init);
-		const isEarly = response.status === 409 && (await response.clone().text()).includes('running');
+		const isEarly =
+			[409, 500].includes(response.status) &&
+			/running|resumeToken/.test(await response.clone().text());
 		return !isEarly && response;
 	};
 	return until('the execution to park', check, 60_000, 10);
@@ -13,6 +15,7 @@ export function openLink(link: string, init: RequestInit = {}): Promise<Response
 
 export async function callsAt(link: string): Promise<Approval[]> {
 	const response = await openLink(link, { headers: { accept: 'application/json' } });
+	if (!response.ok) throw new Error(`The link gave ${response.status}: ${await response.text()}`);
 	return ((await response.json()) as { calls: Approval[] }).calls;
 }
 

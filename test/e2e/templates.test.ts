@@ -53,8 +53,8 @@ test("the README's workflow", async () => {
 		demo.parts,
 	);
 	const id = await executeManually(n8n, (await n8n.save(workflow)).id, 'Start');
-expect((await n8n.reaches(id, ['waiting', 'error'])).error).toBe('');
-await decide((await demo.inbox.next()).link);
+	expect((await n8n.reaches(id, ['waiting', 'error'])).error).toBe('');
+	await decide((await demo.inbox.next()).link);
 	expect((await n8n.finished(id)).json('AI Insight Agent')).toMatchObject([
 		{ finishReason: 'answered', toolCalls: [{ outcome: 'success' }] },
 	]);

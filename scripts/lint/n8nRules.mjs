@@ -1,0 +1,1 @@
+export { configWithoutCloudSupport } from '@n8n/node-cli/eslint';
