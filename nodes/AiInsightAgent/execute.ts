@@ -109,7 +109,7 @@ async function pass(context: IExecuteFunctions, input: Origin): Promise<INodeExe
 	const result = await (hasReturningCalls
 		? resume(stored, host, input, named.length - 1)
 		: runPass(stored.run, host));
-	host.endStreams();
+	host.endPass();
 	if (result.kind === 'waiting') return approvalOutput(stored, result.approvals);
 	const { fault } = result;
 	if (fault?.code === 'setup' && fault !== host.audit.failure)

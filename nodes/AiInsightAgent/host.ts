@@ -7,10 +7,11 @@ import { connectModel, type Model } from '../../core/models/modelClient';
 import { Pacer } from '../../core/models/pacer';
 import { runSubWorkflow } from '../shared/subWorkflow';
 import type { Parts } from './beginRun';
+import { LogView } from './logView';
 import type { StoredRun } from './runStore';
 
 export interface PassHost extends Host {
-	endStreams(): void;
+	endPass(): void;
 }
 
 /** What n8n gives the loop for one pass. */
@@ -26,7 +27,7 @@ export async function hostFor(
 	const models = new Map<object, Model>();
 	const streaming = new Set<number>();
 	// A sub-node that cannot be supplied fails the calls that need it, and not the pass.
-	const toolsets = await subNodes.toolsets().catch(() => []);
+	const logView = new LogView(await subNodes.toolsets().catch(() => []));
 	return {
 		executionId: context.getExecutionId(),
 		concurrency,
@@ -47,12 +48,7 @@ export async function hostFor(
 		},
 		audit: new AuditLog(
 			{
-				// n8n's own tools log the calls that run. Any other row without a toolset goes under the first.
-				show: (row, node) =>
-					(
-						toolsets.find((toolset) => toolset.node === node) ??
-						(row.outcome ? undefined : toolsets[0])
-					)?.show(row),
+				show: (row, node) => logView.add(row, node),
 				deliver: auditWorkflowId
 					? (rows) => runSubWorkflow(context, auditWorkflowId, rows)
 					: undefined,
@@ -66,6 +62,9 @@ export async function hostFor(
 					context.sendChunk('item', question, text);
 				}
 			: undefined,
-		endStreams: () => streaming.forEach((question) => context.sendChunk('end', question)),
+		endPass() {
+			logView.flush();
+			for (const question of streaming) context.sendChunk('end', question);
+		},
 	};
 }

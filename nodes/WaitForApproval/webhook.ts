@@ -11,6 +11,7 @@ import type { Approval, Decision } from '../../core/review/approval';
 import { Claims } from '../../core/review/claims';
 import { PAGE_HEADERS } from '../../core/review/layout';
 import { answerVisit, type Link, type Visit } from '../../core/review/visit';
+import { parkedInput } from '../shared/hostInternals';
 import { CHANNELS } from './channels';
 import { verifiedLink } from './links';
 
@@ -56,12 +57,7 @@ function afterResume(
 }
 
 function answer(context: IWebhookFunctions): IWebhookResponseData {
-	// Without the stringify, n8n drops a key named __proto__.
-	const items = JSON.parse(
-		context.evaluateExpression(
-			'{{ JSON.stringify($input.all().map((item) => item.json)) }}',
-		) as string,
-	) as IDataObject[];
+	const items = parkedInput(context).map(({ json }) => json);
 	const calls = items.filter(({ decision }) => !decision) as Approval[];
 	const visit = readVisit(context, calls);
 	const { status, body, decisions } = answerVisit(visit, claims);

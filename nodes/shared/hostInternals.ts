@@ -6,6 +6,7 @@ import type {
 	INodeExecutionData,
 	ISourceData,
 	ISupplyDataFunctions,
+	IWebhookFunctions,
 	IWorkflowExecuteAdditionalData,
 	Workflow,
 } from 'n8n-workflow';
@@ -24,7 +25,8 @@ interface Internals {
 
 export type RunningContext = IExecuteFunctions | ISupplyDataFunctions;
 
-const internals = (context: RunningContext): Internals => context as unknown as Internals;
+const internals = (context: RunningContext | IWebhookFunctions): Internals =>
+	context as unknown as Internals;
 
 /** Stays the same when Retry On Fail or "retry execution" runs a node again. */
 export function passNumber(context: RunningContext): number {
@@ -38,6 +40,11 @@ export function canvas(context: RunningContext): {
 } {
 	const { nodes, connectionsBySourceNode } = internals(context).workflow;
 	return { nodes, connections: connectionsBySourceNode };
+}
+
+/** The input of a parked node. An expression could read it too, but copies all of it twice for each request. */
+export function parkedInput(context: IWebhookFunctions): INodeExecutionData[] {
+	return internals(context).connectionInputData;
 }
 
 /** The node that a sub-node is supplying. */

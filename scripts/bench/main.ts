@@ -2,10 +2,12 @@ import { execFileSync } from 'node:child_process';
 import { cpus } from 'node:os';
 import { parseArgs } from 'node:util';
 import manifest from '../../package.json';
-import type { N8n } from '../n8n/instance';
+import type { Installation, N8n } from '../n8n/instance';
+import { canRunQueue, startQueue } from '../n8n/queue';
 import { startTemporaryN8n } from '../n8n/temporary';
 import { measure, median, type Sample, type Work } from './rig';
 import { type Comparison, COMPARISONS, type Growth, GROWTHS } from './rows';
+import { ourAgent } from './sides';
 
 const row = (...cells: Array<string | number>): void =>
 	console.log(
@@ -72,6 +74,19 @@ async function grow(n8n: N8n, { name, size, work, side, modern }: Growth): Promi
 	);
 }
 
+async function costInQueueMode(installation: Installation): Promise<void> {
+	const { n8n, close } = await startQueue(installation);
+	const work = { items: 1, turns: 20 };
+	const sampling = { runs: 3, warmUps: 2, clickPauseMs: 250 };
+	const { cpuMs, clickMs, storedBytes } = checked(
+		await measure(n8n, work, ourAgent({ approves: true }), sampling),
+		work,
+	);
+	await close();
+	heading('Queue mode', 'CPU ms, main and workers', 'Click to call, ms', 'Stored bytes');
+	row('One approval', cpuMs / work.turns, clickMs, storedBytes / work.turns);
+}
+
 /** What n8n does with the package when it starts, by which time it has loaded n8n-workflow. */
 function loadTimeMs(): number {
 	const files = JSON.stringify([...manifest.n8n.nodes, ...manifest.n8n.credentials]);
@@ -114,6 +129,7 @@ async function main(): Promise<void> {
 		'Added MB at 10×',
 	);
 	for (const growth of GROWTHS.filter(isWanted)) await grow(n8n, growth);
+	if (canRunQueue && isWanted({ name: 'Queue mode' })) await costInQueueMode(n8n.installation);
 }
 
 main().then(

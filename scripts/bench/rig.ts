@@ -19,6 +19,8 @@ export interface Work {
 	mcpMs?: number;
 	resultBytes?: number;
 	extraTools?: number;
+	/** The output is the server's tools, and not an answer for each item. */
+	isToolList?: boolean;
 }
 
 export interface Rig {
@@ -113,14 +115,19 @@ async function approve({ link, html }: Mail, clicks: number[], pauseMs: number):
 	else await openLink(link, { method: 'POST', body: new URLSearchParams({ submit: 'accept' }) });
 }
 
-/** From /proc, so only on Linux. */
-function usageOf(pid: number): { cpuMs: number; residentMb: number } {
+/** Of the main process and the workers together. From /proc, so only on Linux. */
+function usageOf({ main, workers }: N8n): { cpuMs: number; residentMb: number } {
 	if (process.platform !== 'linux') return { cpuMs: NaN, residentMb: NaN };
-	const fields = readFileSync(`/proc/${pid}/stat`, 'utf8').split(') ')[1].split(' ').map(Number);
-	return { cpuMs: (fields[11] + fields[12]) * 10, residentMb: fields[21] / 256 };
+	const stats = [main, ...workers].map(({ pid }) =>
+		readFileSync(`/proc/${pid}/stat`, 'utf8').split(') ')[1].split(' ').map(Number),
+	);
+	const total = (field: number): number => stats.reduce((sum, fields) => sum + fields[field], 0);
+	return { cpuMs: (total(11) + total(12)) * 10, residentMb: total(21) / 256 };
 }
 
-function countRight({ turns = 1, callsPerTurn = 1 }: Work, execution: Execution): number {
+function countRight(work: Work, execution: Execution): number {
+	const { turns = 1, callsPerTurn = 1, extraTools = 0, isToolList } = work;
+	if (isToolList) return Number(execution.json('Done').length === extraTools + 1);
 	return execution.json('Done').filter((json, index) => {
 		const text = String(json.output ?? JSON.stringify(json).slice(0, 500));
 		const expected = Array.from(
@@ -136,12 +143,9 @@ async function sample(rig: Rig, work: Work, canvas: Canvas): Promise<Sample> {
 	for (const list of [server.requests, server.calls, model.requests, inbox.mails, clicks])
 		list.length = 0;
 	const items = Array.from({ length: work.items }, (_, n) => ({ question: `q${n}` }));
-	const before = usageOf(n8n.main.pid);
+	const before = usageOf(n8n);
 	let peakMb = before.residentMb;
-	const watch = setInterval(
-		() => (peakMb = Math.max(peakMb, usageOf(n8n.main.pid).residentMb)),
-		50,
-	);
+	const watch = setInterval(() => (peakMb = Math.max(peakMb, usageOf(n8n).residentMb)), 50);
 	const id = await (await n8n.post(canvas.path, { items })).text();
 	// Reading a running execution would take n8n's time from it, so this waits for the traffic to stop.
 	const quietFor = (): number =>
@@ -149,7 +153,7 @@ async function sample(rig: Rig, work: Work, canvas: Canvas): Promise<Sample> {
 		Math.max(model.requests.at(-1)?.at ?? 0, server.calls.at(-1)?.at ?? 0, sentAt);
 	const sentAt = performance.now();
 	await until('the work to end', () => quietFor() > 1_200, Infinity);
-	const { cpuMs } = usageOf(n8n.main.pid);
+	const { cpuMs } = usageOf(n8n);
 	clearInterval(watch);
 	const execution = await n8n.finished(id);
 	if (execution.error) throw new Error(execution.error);

@@ -1,5 +1,5 @@
 import type { measure, Sample, Side, Work } from './rig';
-import { builtInAgent, builtInClient, ourAgent, ourConnector } from './sides';
+import { builtInAgent, builtInClient, ourAgent, ourConnector, ourToolList } from './sides';
 
 export type Sampling = Parameters<typeof measure>[3];
 
@@ -77,7 +77,7 @@ export const COMPARISONS: Comparison[] = [
 		name: 'Click to the call reaching the server',
 		work: { items: 1, turns: 10 },
 		figure: 'clickMs',
-		sampling: { runs: 3, warmUps: 1, clickPauseMs: 250 },
+		sampling: { runs: 5, warmUps: 2, clickPauseMs: 250 },
 		ours: ourAgent({ approves }),
 		rivals: [{ name: 'Agent 3.1', side: builtInAgent('3.1', { approves }), target: 1 }],
 	},
@@ -94,8 +94,11 @@ export const COMPARISONS: Comparison[] = [
 		work: { items: 1, turns: 1, extraTools: 199 },
 		figure: 'requestBytes',
 		sampling: SLOW,
-		ours: ourAgent(),
-		rivals: [{ name: 'Agent 3.1', side: builtInAgent('3.1'), target: 5 }],
+		// Chat Completions would refuse the built-in agent's request, which has more than 128 tools.
+		ours: ourAgent({ options: { openAiApi: 'responses' } }),
+		rivals: [
+			{ name: 'Agent 3.1', side: builtInAgent('3.1', { responsesApiEnabled: true }), target: 5 },
+		],
 	},
 ];
 
@@ -158,6 +161,12 @@ export const GROWTHS: Growth[] = [
 		size: 100,
 		work: (items) => ({ items, turns: 1 }),
 		side: ourAgent({ approves }),
+	},
+	{
+		name: 'Tools listed by the connector',
+		size: 200,
+		work: (size) => ({ items: 1, extraTools: size - 1, isToolList: true }),
+		side: ourToolList,
 	},
 	connector('Streamable HTTP', ourConnector()),
 	connector('revision 2026-07-28', ourConnector(), true),

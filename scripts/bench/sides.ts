@@ -39,7 +39,10 @@ export function ourAgent({ approves = false, options = {} } = {}): Side {
 	};
 }
 
-export function builtInAgent(version: string, { approves = false, options = {} } = {}): Side {
+export function builtInAgent(
+	version: string,
+	{ approves = false, options = {}, responsesApiEnabled = false } = {},
+): Side {
 	return async (rig) => {
 		const { n8n, server, inbox } = rig;
 		const canvas = frame()
@@ -51,7 +54,7 @@ export function builtInAgent(version: string, { approves = false, options = {} }
 				},
 			})
 			.add('Model', 'ai.lmChatOpenAi@1.3', {
-				parameters: { model: locate(MODEL_NAME), responsesApiEnabled: false },
+				parameters: { model: locate(MODEL_NAME), responsesApiEnabled },
 				credentials: await modelCredential(rig),
 			})
 			.add('Tools', 'ai.mcpClientTool@1.4', { parameters: { endpointUrl: server.url } })
@@ -94,6 +97,15 @@ export function ourConnector(urlOf = (url: string): string => url): Side {
 			.connect('Items', 'Call')
 			.connect('Call', 'Done');
 }
+
+export const ourToolList: Side = async ({ n8n, server }) =>
+	frame()
+		.add('List', 'our.mcpConnector', {
+			parameters: { resource: 'tool', operation: 'getAll' },
+			credentials: await n8n.credential('mcpInsightServerApi', { url: server.url }),
+		})
+		.connect('Items', 'List')
+		.connect('List', 'Done');
 
 export const builtInClient: Side = async ({ server }) =>
 	frame()
