@@ -55,9 +55,12 @@ export default [
 		rules: off(...community('webhook-lifecycle-complete')),
 	},
 	{
-		files: ['nodes/{AiInsightAgent,McpToolset}/*.node.json'],
-		// The editor lists sub-nodes and agents by the category "AI".
-		rules: off(...community('valid-node-categories')),
+		files: ['credentials/*.ts'],
+		// The package has no public address yet.
+		rules: off(
+			...community('credential-documentation-url'),
+			'n8n-nodes-base/cred-class-field-documentation-url-missing',
+		),
 	},
 	{
 		files: ['nodes/shared/serverProperties.ts'],

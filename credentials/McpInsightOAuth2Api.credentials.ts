@@ -9,8 +9,6 @@ export class McpInsightOAuth2Api implements ICredentialType {
 
 	icon: Icon = { light: 'file:../icons/connector.svg', dark: 'file:../icons/connector.dark.svg' };
 
-	documentationUrl = 'https://www.npmjs.com/package/n8n-nodes-mcp-insight';
-
 	// n8n's discovery and registration key on the names useDynamicClientRegistration, serverUrl and resourceUrl.
 	properties: INodeProperties[] = [
 		{

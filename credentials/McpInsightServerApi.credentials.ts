@@ -81,8 +81,6 @@ export class McpInsightServerApi implements ICredentialType {
 
 	icon: Icon = { light: 'file:../icons/connector.svg', dark: 'file:../icons/connector.dark.svg' };
 
-	documentationUrl = 'https://www.npmjs.com/package/n8n-nodes-mcp-insight';
-
 	properties: INodeProperties[] = [
 		{
 			displayName: 'Server Name',

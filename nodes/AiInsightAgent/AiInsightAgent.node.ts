@@ -21,6 +21,19 @@ export class AiInsightAgent implements INodeType {
 		subtitle: '={{ $parameter.model?.value || "" }}',
 		description: 'Answer questions with MCP tools, with approval for each call',
 		defaults: { name: 'AI Insight Agent' },
+		codex: {
+			categories: ['AI'],
+			subcategories: { AI: ['Agents', 'Root Nodes'] },
+			alias: [
+				'MCP',
+				'Model Context Protocol',
+				'approval',
+				'human in the loop',
+				'OpenAI',
+				'Anthropic',
+				'Gemini',
+			],
+		},
 		inputs: [
 			NodeConnectionTypes.Main,
 			{ type: NodeConnectionTypes.AiTool, displayName: 'Tools' },

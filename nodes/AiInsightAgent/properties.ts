@@ -1,6 +1,7 @@
 import type { INodeProperties } from 'n8n-workflow';
 import { DEFAULTS } from '../../core/limits';
 import {
+	credentialSlot,
 	locator,
 	numberOption,
 	optionsCollection,
@@ -217,7 +218,7 @@ const runOptions: INodeProperties[] = [
 export const properties: INodeProperties[] = [
 	{
 		displayName:
-			'To ask for approval, connect the <b>Approval</b> output to a <b>Wait for Approval</b> node, and that node back to the input of this one.',
+			'Under <b>Tools</b>, add an <b>MCP Toolset</b> for each server. Connect the <b>Approval</b> output to a <b>Wait for Approval</b> node, and that node back to the input of this one.',
 		name: 'wiringNotice',
 		type: 'notice',
 		default: '',
@@ -237,6 +238,7 @@ export const properties: INodeProperties[] = [
 			},
 		],
 	},
+	credentialSlot,
 	...shownWhen(
 		{ provider: Object.keys(PROVIDERS) },
 		locator('model', 'Model', 'searchModels', 'gpt-5'),

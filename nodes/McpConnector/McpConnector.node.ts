@@ -23,6 +23,7 @@ export class McpConnector implements INodeType {
 			'={{ $parameter.operation === "call" && $parameter.tool?.value || $parameter.operation + ": " + $parameter.resource }}',
 		description: 'Test an MCP server, call its tools, and read its prompts and resources',
 		defaults: { name: 'MCP Connector' },
+		codex: { categories: ['Development'], alias: ['Model Context Protocol', 'client', 'insight'] },
 		inputs: [NodeConnectionTypes.Main],
 		outputs: [NodeConnectionTypes.Main],
 		credentials: serverCredentials,

@@ -22,6 +22,11 @@ export class McpToolset implements INodeType {
 			'={{ { always: "always asks", unlessReadOnly: "asks unless read-only", never: "never asks" }[$parameter.approval] }}',
 		description: "Give an MCP server's tools to the AI Insight Agent, with approval for each call",
 		defaults: { name: 'MCP Toolset' },
+		// With the category "AI", the editor would leave this node out of its main search.
+		codex: {
+			subcategories: { AI: ['Tools'], Tools: ['Other Tools'] },
+			alias: ['Model Context Protocol', 'agent', 'approval', 'insight'],
+		},
 		inputs: [],
 		outputs: [
 			{

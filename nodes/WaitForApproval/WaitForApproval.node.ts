@@ -10,7 +10,7 @@ import {
 	SEND_AND_WAIT_OPERATION,
 } from 'n8n-workflow';
 import { reportingFaults } from '../shared/nodeError';
-import { shownWhen } from '../shared/properties';
+import { credentialSlot, shownWhen } from '../shared/properties';
 import { CHANNELS } from './channels';
 
 function reviewLink(httpMethod: 'GET' | 'POST'): IWebhookDescription {
@@ -37,6 +37,10 @@ export class WaitForApproval implements INodeType {
 		subtitle: '={{ $parameter.channel + ", " + $parameter.timeout + " s" }}',
 		description: "Ask a person to approve the AI Insight Agent's MCP tool calls",
 		defaults: { name: 'Wait for Approval' },
+		codex: {
+			categories: ['Utility'],
+			alias: ['MCP', 'agent', 'review', 'human in the loop', 'insight'],
+		},
 		inputs: [NodeConnectionTypes.Main],
 		outputs: [NodeConnectionTypes.Main],
 		webhooks: [reviewLink('GET'), reviewLink('POST')],
@@ -69,6 +73,7 @@ export class WaitForApproval implements INodeType {
 				default: 'email',
 				options: channels.map(([value, { name, description }]) => ({ name, value, description })),
 			},
+			credentialSlot,
 			...channels.flatMap(([channel, { properties }]) =>
 				shownWhen({ channel: [channel] }, ...properties),
 			),

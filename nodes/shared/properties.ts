@@ -87,3 +87,11 @@ export function shownWhen(
 ): INodeProperties[] {
 	return properties.map((property) => ({ ...property, displayOptions: { show } }));
 }
+
+/** Where the editor shows the credential. By default it is above the choice that decides its type. */
+export const credentialSlot: INodeProperties = {
+	displayName: 'Credentials',
+	name: 'credentials',
+	type: 'credentials',
+	default: '',
+};

@@ -1,5 +1,6 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import type { INode, INodeCredentials } from 'n8n-workflow';
+import { until } from '../standIns/http';
 import type { N8nApi } from './api';
 import { locate, type Workflow } from './workflow';
 
@@ -48,4 +49,17 @@ export async function executeManually(
 		{ triggerToStartFrom: { name: trigger } },
 	);
 	return executionId;
+}
+
+/** Publishes a chat workflow with n8n's hosted chat page switched on. */
+export async function publishChat(
+	n8n: N8nApi,
+	workflow: Workflow,
+): Promise<{ id: string; url: string }> {
+	const trigger = workflow.nodes.find(({ type }) => type.endsWith('.chatTrigger')) as INode;
+	trigger.parameters.public = true;
+	const id = await n8n.publish(workflow);
+	const url = `${n8n.url}/webhook/${trigger.webhookId}/chat`;
+	await until('the chat page', async () => (await fetch(url)).ok);
+	return { id, url };
 }

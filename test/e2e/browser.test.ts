@@ -1,6 +1,6 @@
 import { setUpDemo } from '../../scripts/demo/setUp';
 import { CHROMIUM, launchBrowser, openChat, PHONE, sayInChat } from '../../scripts/n8n/browser';
-import { template } from '../../scripts/n8n/templates';
+import { publishChat, template } from '../../scripts/n8n/templates';
 import { decide, openLink } from '../../scripts/standIns/approver';
 import { until } from '../../scripts/standIns/http';
 import { plan } from '../../scripts/standIns/models/scriptedModel';
@@ -147,12 +147,7 @@ const overflows = (page) => page.evaluate('document.documentElement.scrollWidth 
 
 	test('the chat template shows card after card, with what became of each call, and remembers', async () => {
 		const demo = await kept(setUpDemo(n8n));
-		const workflow = template('chat-approval', demo.parts);
-		const trigger = workflow.nodes.find(({ name }) => name === 'Chat Trigger');
-		trigger.parameters.public = true;
-		const workflowId = await n8n.publish(workflow);
-		const url = `${n8n.url}/webhook/${trigger.webhookId}/chat`;
-		await until('the chat', async () => (await fetch(url)).ok);
+		const { id: workflowId, url } = await publishChat(n8n, template('chat-approval', demo.parts));
 		const page = await openChat(browser, url, await install('installChatWidget'), PHONE);
 		const fromBot = page.locator('.chat-message-from-bot');
 

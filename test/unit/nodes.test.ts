@@ -43,7 +43,13 @@ test("the agent's panel asks only for a provider, a model and a question", () =>
 	const fields = new AiInsightAgent().description.properties.filter(
 		({ type }) => type !== 'notice',
 	);
-	expect(fields.map(({ name }) => name)).toEqual(['provider', 'model', 'question', 'options']);
+	expect(fields.map(({ name }) => name)).toEqual([
+		'provider',
+		'credentials',
+		'model',
+		'question',
+		'options',
+	]);
 });
 
 test('every secret of the credential is a password field', () => {
