@@ -55,7 +55,7 @@ export default [
 		rules: off(...community('webhook-lifecycle-complete')),
 	},
 	{
-		files: ['credentials/*.ts'],
+		files: ['credentials/*.credentials.ts'],
 		// The package has no public address yet.
 		rules: off(
 			...community('credential-documentation-url'),

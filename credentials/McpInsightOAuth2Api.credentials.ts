@@ -1,4 +1,5 @@
 import type { ICredentialType, Icon, INodeProperties } from 'n8n-workflow';
+import { serverName } from './serverName';
 
 export class McpInsightOAuth2Api implements ICredentialType {
 	name = 'mcpInsightOAuth2Api';
@@ -27,15 +28,7 @@ export class McpInsightOAuth2Api implements ICredentialType {
 			placeholder: 'e.g. https://example.com/mcp',
 			description: "The server's MCP endpoint",
 		},
-		{
-			displayName: 'Server Name',
-			name: 'serverName',
-			type: 'string',
-			default: '',
-			placeholder: 'e.g. Helpdesk',
-			description:
-				"What approvers, the model and the audit call this server. By default, the URL's host.",
-		},
+		serverName,
 		{
 			displayName: 'Resource URL',
 			name: 'resourceUrl',

@@ -6,6 +6,8 @@ import {
 	type INodeProperties,
 } from 'n8n-workflow';
 import { PRESETS } from '../core/mcp/config/presets';
+import { rows } from '../nodes/shared/properties';
+import { serverName } from './serverName';
 
 type Show = NonNullable<IDisplayOptions['show']>;
 
@@ -43,32 +45,17 @@ function secretPairs(
 	description: string,
 	show?: Show,
 ): INodeProperties {
-	return {
-		displayName: `${noun}s`,
-		name,
-		type: 'fixedCollection',
-		typeOptions: { multipleValues: true },
-		placeholder: `Add ${noun}`,
-		description,
-		default: {},
-		...(show && { displayOptions: { show } }),
-		options: [
-			{
-				displayName: noun,
-				name: 'values',
-				values: [
-					{ displayName: 'Name', name: 'name', type: 'string', default: '' },
-					{
-						displayName: 'Value',
-						name: 'value',
-						type: 'string',
-						typeOptions: { password: true },
-						default: '',
-					},
-				],
-			},
-		],
-	};
+	const pair: INodeProperties[] = [
+		{ displayName: 'Name', name: 'name', type: 'string', default: '' },
+		{
+			displayName: 'Value',
+			name: 'value',
+			type: 'string',
+			typeOptions: { password: true },
+			default: '',
+		},
+	];
+	return { ...rows(name, noun, description, pair), ...(show && { displayOptions: { show } }) };
 }
 
 const BRIDGE_URL = { placeholder: 'e.g. http://bridge.internal:3000' };
@@ -82,15 +69,7 @@ export class McpInsightServerApi implements ICredentialType {
 	icon: Icon = { light: 'file:../icons/connector.svg', dark: 'file:../icons/connector.dark.svg' };
 
 	properties: INodeProperties[] = [
-		{
-			displayName: 'Server Name',
-			name: 'serverName',
-			type: 'string',
-			default: '',
-			placeholder: 'e.g. Helpdesk',
-			description:
-				"What approvers, the model and the audit call this server. By default, the URL's host.",
-		},
+		serverName,
 		{
 			displayName: 'Use JSON Configuration',
 			name: 'useJson',

@@ -1,6 +1,6 @@
 import type { INodeProperties } from 'n8n-workflow';
 import { TOOLSET_DEFAULTS } from '../../core/agent/settings';
-import { optionsCollection, shownWhen, switchOption, textOption } from '../shared/properties';
+import { optionsCollection, rows, shownWhen, switchOption, textOption } from '../shared/properties';
 import { authentication, serverOptions } from '../shared/serverProperties';
 
 function picks(
@@ -11,24 +11,6 @@ function picks(
 ): INodeProperties {
 	const typeOptions = { loadOptionsMethod, loadOptionsDependsOn: ['options.serverInJson'] };
 	return { displayName, name, type: 'multiOptions', typeOptions, default: [], description };
-}
-
-function rows(
-	name: string,
-	noun: string,
-	description: string,
-	values: INodeProperties[],
-): INodeProperties {
-	return {
-		displayName: `${noun}s`,
-		name,
-		type: 'fixedCollection',
-		typeOptions: { multipleValues: true },
-		placeholder: `Add ${noun}`,
-		default: {},
-		description,
-		options: [{ displayName: noun, name: 'values', values }],
-	};
 }
 
 const parameter = [

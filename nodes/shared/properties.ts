@@ -67,7 +67,7 @@ export function textOption(
 	displayName: string,
 	description: string,
 	example: string,
-	rows = 1,
+	lines = 1,
 ): INodeProperties {
 	return {
 		displayName,
@@ -76,7 +76,7 @@ export function textOption(
 		default: '',
 		placeholder: `e.g. ${example}`,
 		description,
-		...(rows > 1 && { typeOptions: { rows } }),
+		...(lines > 1 && { typeOptions: { rows: lines } }),
 	};
 }
 
@@ -95,3 +95,22 @@ export const credentialSlot: INodeProperties = {
 	type: 'credentials',
 	default: '',
 };
+
+/** A list that grows by an Add button. */
+export function rows(
+	name: string,
+	noun: string,
+	description: string,
+	values: INodeProperties[],
+): INodeProperties {
+	return {
+		displayName: `${noun}s`,
+		name,
+		type: 'fixedCollection',
+		typeOptions: { multipleValues: true },
+		placeholder: `Add ${noun}`,
+		default: {},
+		description,
+		options: [{ displayName: noun, name: 'values', values }],
+	};
+}

@@ -63,7 +63,7 @@ function readCommand(fields: EntryFields): Command | undefined {
 	if (typeof command === 'string' && isLine) return commandFromLine(command, env);
 	const extra = typeof args === 'string' ? parseArgsStringToArgv(args) : (args ?? []);
 	const [serverPath, ...rest] = [command, extra].flat().map(String);
-	return { serverPath, args: rest, env };
+	return { serverPath: serverPath.trim(), args: rest, env };
 }
 
 export function throughBridge(command: Command, bridge: Bridge): ServerDraft {
