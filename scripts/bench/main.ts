@@ -6,7 +6,8 @@ import type { Installation, N8n } from '../n8n/instance';
 import { canRunQueue, startQueue } from '../n8n/queue';
 import { startTemporaryN8n } from '../n8n/temporary';
 import { measure, median, type Sample, type Work } from './rig';
-import { type Comparison, COMPARISONS, type Growth, GROWTHS } from './rows';
+import { type Comparison, COMPARISONS } from './comparisons';
+import { type Growth, GROWTHS } from './growths';
 import { ourAgent } from './sides';
 
 const row = (...cells: Array<string | number>): void =>

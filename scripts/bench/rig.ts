@@ -1,10 +1,11 @@
 import { readFileSync } from 'node:fs';
 import { setTimeout } from 'node:timers/promises';
-import type { Execution } from '../n8n/api';
+import type { IDataObject } from 'n8n-workflow';
 import type { N8n } from '../n8n/instance';
 import type { Canvas } from '../n8n/workflow';
 import { openLink } from '../standIns/approver';
-import { until } from '../standIns/http';
+import { startBridge } from '../standIns/bridge';
+import { type Listening, until } from '../standIns/http';
 import { type Inbox, type Mail, startInbox } from '../standIns/inbox';
 import { type McpServer, type ServedTool, startMcpServer } from '../standIns/mcpServer';
 import type { Conversation, Step } from '../standIns/models/dialect';
@@ -14,13 +15,13 @@ export interface Work {
 	items: number;
 	/** Turns with calls, for each question. */
 	turns?: number;
-	callsPerTurn?: number;
+
 	modelMs?: number;
 	mcpMs?: number;
 	resultBytes?: number;
 	extraTools?: number;
-	/** The output is the server's tools, and not an answer for each item. */
-	isToolList?: boolean;
+	/** For work whose output is not the value of each item's keys. */
+	countRight?(outputs: IDataObject[]): number;
 }
 
 export interface Rig {
@@ -28,6 +29,7 @@ export interface Rig {
 	server: McpServer;
 	model: ScriptedModel;
 	inbox: Inbox;
+	bridge: Listening;
 	/** When each decision was sent. */
 	clicks: number[];
 }
@@ -73,7 +75,7 @@ function tools({ resultBytes = 0, extraTools = 0 }: Work): ServedTool[] {
 
 /** The same model for both sides: it looks up its own keys, then answers with what it was told. */
 function step(
-	{ turns = 0, callsPerTurn = 1 }: Work,
+	{ turns = 0 }: Work,
 	{ question, turn, results, tools: offered }: Conversation,
 ): Step {
 	const searches = offered[0].name === 'find_tools';
@@ -87,17 +89,14 @@ function step(
 				.join(''),
 		};
 	const tool = offered.find(({ name }) => name.endsWith('lookup'));
-	const calls = Array.from({ length: callsPerTurn }, (_, n) => {
-		const args = { key: `${question}-${done * callsPerTurn + n}` };
-		if (!tool) return { name: 'call_tool', args: { name: 'lookup', arguments: args } };
-		return {
-			name: tool.name,
-			args: tool.schema.properties.toolParameters
-				? { toolParameters: args, hitlParameters: {} }
-				: args,
-		};
-	});
-	return { calls };
+	const args = { key: `${question}-${done}` };
+	if (!tool) return { calls: [{ name: 'call_tool', args: { name: 'lookup', arguments: args } }] };
+	const isReviewed = tool.schema.properties.toolParameters;
+	return {
+		calls: [
+			{ name: tool.name, args: isReviewed ? { toolParameters: args, hitlParameters: {} } : args },
+		],
+	};
 }
 
 /** Accepts as soon as the execution has parked. The pause keeps parking out of a click's time. */
@@ -125,15 +124,10 @@ function usageOf({ main, workers }: N8n): { cpuMs: number; residentMb: number } 
 	return { cpuMs: (total(11) + total(12)) * 10, residentMb: total(21) / 256 };
 }
 
-function countRight(work: Work, execution: Execution): number {
-	const { turns = 1, callsPerTurn = 1, extraTools = 0, isToolList } = work;
-	if (isToolList) return Number(execution.json('Done').length === extraTools + 1);
-	return execution.json('Done').filter((json, index) => {
+function countRight({ turns = 1 }: Work, outputs: IDataObject[]): number {
+	return outputs.filter((json, index) => {
 		const text = String(json.output ?? JSON.stringify(json).slice(0, 500));
-		const expected = Array.from(
-			{ length: turns * callsPerTurn },
-			(_, n) => `value-of-q${index}-${n};`,
-		).join('');
+		const expected = Array.from({ length: turns }, (_, n) => `value-of-q${index}-${n};`).join('');
 		return json.output === undefined ? text.includes(expected) : text === expected;
 	}).length;
 }
@@ -158,11 +152,12 @@ async function sample(rig: Rig, work: Work, canvas: Canvas): Promise<Sample> {
 	const execution = await n8n.finished(id);
 	if (execution.error) throw new Error(execution.error);
 	const { runData } = execution.data.resultData;
+	const outputs = execution.json('Done');
 	return {
 		ms: (runData.Done.at(-1)?.startTime as number) - runData.Items[0].startTime,
 		cpuMs: cpuMs - before.cpuMs,
 		memoryMb: peakMb - before.residentMb,
-		right: countRight(work, execution),
+		right: work.countRight?.(outputs) ?? countRight(work, outputs),
 		modelRequests: model.requests.length,
 		mcpRequests: server.requests.length,
 		handshakes: server.count('initialize'),
@@ -187,7 +182,13 @@ export async function measure(
 	const rig = {
 		n8n,
 		clicks,
-		server: await startMcpServer({ tools: tools(work), latencyMs: work.mcpMs, modern }),
+		server: await startMcpServer({
+			tools: tools(work),
+			latencyMs: work.mcpMs,
+			modern,
+			echoes: true,
+		}),
+		bridge: await startBridge(),
 		model: await startScriptedModel(
 			async (conversation) => (
 				work.modelMs && (await setTimeout(work.modelMs)),
@@ -200,7 +201,7 @@ export async function measure(
 	await n8n.publish(canvas.workflow);
 	const samples: Sample[] = [];
 	for (let run = 0; run < warmUps + runs; run++) samples.push(await sample(rig, work, canvas));
-	await Promise.all([rig.server, rig.model, rig.inbox].map((part) => part.close()));
+	await Promise.all([rig.server, rig.model, rig.inbox, rig.bridge].map((part) => part.close()));
 	const counted = samples.slice(warmUps);
 	const medians = Object.fromEntries(
 		Object.keys(samples[0]).map((key) => [

@@ -1,4 +1,4 @@
-import { Canvas, locate } from '../n8n/workflow';
+import { callOf, Canvas, locate } from '../n8n/workflow';
 import { MODEL_NAME } from '../standIns/models/scriptedModel';
 import type { Rig, Side } from './rig';
 
@@ -81,31 +81,21 @@ export function builtInAgent(
 	};
 }
 
-export function ourConnector(urlOf = (url: string): string => url): Side {
-	return async ({ n8n, server }) =>
-		frame()
-			.add('Call', 'our.mcpConnector', {
-				parameters: {
-					resource: 'tool',
-					operation: 'call',
-					tool: locate('lookup'),
-					inputMode: 'json',
-					argumentsJson: KEY,
-				},
-				credentials: await n8n.credential('mcpInsightServerApi', { url: urlOf(server.url) }),
-			})
-			.connect('Items', 'Call')
-			.connect('Call', 'Done');
-}
+export const EXPECTED = '=value-of-{{ $json.question }}-0;';
 
-export const ourToolList: Side = async ({ n8n, server }) =>
-	frame()
-		.add('List', 'our.mcpConnector', {
-			parameters: { resource: 'tool', operation: 'getAll' },
-			credentials: await n8n.credential('mcpInsightServerApi', { url: server.url }),
-		})
-		.connect('Items', 'List')
-		.connect('List', 'Done');
+export function ourConnector(
+	parameters = callOf('lookup', KEY),
+	credentialFor = ({ server }: Rig): object => ({ url: server.url }),
+): Side {
+	return async (rig) =>
+		frame()
+			.add('Connector', 'our.mcpConnector', {
+				parameters,
+				credentials: await rig.n8n.credential('mcpInsightServerApi', credentialFor(rig)),
+			})
+			.connect('Items', 'Connector')
+			.connect('Connector', 'Done');
+}
 
 export const builtInClient: Side = async ({ server }) =>
 	frame()

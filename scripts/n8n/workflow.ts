@@ -18,6 +18,18 @@ const PREFIXES: Record<string, string> = {
 
 export const locate = (value: string): object => ({ __rl: true, mode: 'id', value });
 
+/** The connector's parameters for calling a tool. */
+export function callOf(tool: string, argumentsJson = '={{ $json }}', options = {}): object {
+	return {
+		resource: 'tool',
+		operation: 'call',
+		tool: locate(tool),
+		inputMode: 'json',
+		argumentsJson,
+		options,
+	};
+}
+
 /** Builds a workflow for the tests and the benchmark. A type is written like `our.mcpToolset` or `base.set@3.4`. */
 export class Canvas {
 	readonly path = randomUUID();

@@ -7,7 +7,12 @@ import { Server as LegacyServer } from '@modelcontextprotocol/sdk/server/index.j
 import { SSEServerTransport } from '@modelcontextprotocol/sdk/server/sse.js';
 import { StreamableHTTPServerTransport } from '@modelcontextprotocol/sdk/server/streamableHttp.js';
 import type { Transport } from '@modelcontextprotocol/sdk/shared/transport.js';
-import { CallToolRequestSchema, ListToolsRequestSchema } from '@modelcontextprotocol/sdk/types.js';
+import {
+	CallToolRequestSchema,
+	GetPromptRequestSchema,
+	ListToolsRequestSchema,
+	ReadResourceRequestSchema,
+} from '@modelcontextprotocol/sdk/types.js';
 import { createMcpHandler, Server } from '@modelcontextprotocol/server';
 import { type WebSocket, WebSocketServer } from 'ws';
 import type { JsonObject } from '../../core/json';
@@ -37,6 +42,8 @@ export interface McpOptions {
 	name?: string;
 	/** Speaks only revision 2026-07-28. Otherwise it has sessions, on /mcp, /sse and /ws. */
 	modern?: boolean;
+	/** Has a prompt of every name and a resource at every URI, whose text is that name or URI. */
+	echoes?: boolean;
 	pageSize?: number;
 	latencyMs?: number;
 	port?: number;
@@ -69,7 +76,7 @@ function socketTransport(socket: WebSocket): Transport {
 /** An MCP server on the official SDKs, which records what reaches it. */
 export async function startMcpServer(options: McpOptions): Promise<McpServer> {
 	const info = { name: options.name ?? 'test-server', version: '1.2.3' };
-	const capabilities = { capabilities: { tools: {} } };
+
 	const requests: McpServer['requests'] = [];
 	const calls: McpServer['calls'] = [];
 	const sessions: McpServer['sessions'] = new Map();
@@ -97,7 +104,9 @@ export async function startMcpServer(options: McpOptions): Promise<McpServer> {
 	}
 
 	function connectLegacy(transport: Transport): Promise<void> {
-		const server = new LegacyServer(info, capabilities);
+		const server = new LegacyServer(info, {
+			capabilities: { tools: {}, ...(options.echoes && { prompts: {}, resources: {} }) },
+		});
 		const state = {};
 		server.setRequestHandler(ListToolsRequestSchema, list);
 		server.setRequestHandler(CallToolRequestSchema, ({ params }, { signal, sendNotification }) =>
@@ -116,13 +125,21 @@ export async function startMcpServer(options: McpOptions): Promise<McpServer> {
 					}),
 			}),
 		);
+		if (options.echoes) {
+			server.setRequestHandler(GetPromptRequestSchema, ({ params }) => ({
+				messages: [{ role: 'user', content: { type: 'text', text: params.name } }],
+			}));
+			server.setRequestHandler(ReadResourceRequestSchema, ({ params: { uri } }) => ({
+				contents: [{ uri, text: uri }],
+			}));
+		}
 		return server.connect(transport);
 	}
 
 	const handleModern = toNodeHandler(
 		createMcpHandler(
 			() => {
-				const server = new Server(info, capabilities);
+				const server = new Server(info, { capabilities: { tools: {} } });
 				server.setRequestHandler('tools/list', list);
 				server.setRequestHandler('tools/call', ({ params }) =>
 					call(params, { state: {}, progress: async () => {} }),

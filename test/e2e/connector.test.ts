@@ -1,9 +1,9 @@
 import { setTimeout } from 'node:timers/promises';
-import { Canvas, locate } from '../../scripts/n8n/workflow';
+import { callOf, Canvas, locate } from '../../scripts/n8n/workflow';
 import { sendJson, sparePort, until } from '../../scripts/standIns/http';
-import { BRIDGE_TOKEN, startBridge } from '../support/bridge';
+import { BRIDGE_TOKEN, EVERYTHING, startBridge } from '../../scripts/standIns/bridge';
+import { kept } from '../support/cleanUp';
 import {
-	callOf,
 	connectorFlow,
 	editorCall,
 	n8n,
@@ -12,13 +12,7 @@ import {
 	useN8n,
 } from '../support/n8n';
 import { startProtectedServer } from '../support/oauth';
-import {
-	everything,
-	everythingCommand,
-	mcpServer,
-	proxiedEverything,
-	tickets,
-} from '../support/servers';
+import { everything, mcpServer, proxiedEverything, tickets } from '../support/servers';
 
 useN8n();
 let reference, proxied, bridge;
@@ -26,7 +20,7 @@ beforeAll(async () => {
 	[reference, proxied, bridge] = await Promise.all([
 		everything(),
 		proxiedEverything('--apiKey', 'proxy-key-123'),
-		startBridge(),
+		kept(startBridge()),
 	]);
 });
 
@@ -43,7 +37,7 @@ const testCredential = async (data) => {
 const onReference = (parameters, ...items) =>
 	once({ url: `${reference.url}/mcp` }, parameters, ...items);
 const proxyKey = { authentication: 'apiKey', token: 'proxy-key-123' };
-const commandLine = `${everythingCommand.command} "${everythingCommand.args[0]}"`;
+const commandLine = `${EVERYTHING.command} "${EVERYTHING.args[0]}"`;
 
 describe('servers that we did not write', () => {
 	test.concurrent.each([
@@ -79,7 +73,7 @@ describe('servers that we did not write', () => {
 			async () => ({
 				useJson: true,
 				json: JSON.stringify({
-					...everythingCommand,
+					...EVERYTHING,
 					bridge_url: `${bridge.url}/bridge`,
 					auth_token: BRIDGE_TOKEN,
 				}),

@@ -1,8 +1,8 @@
+import { callOf } from '../../scripts/n8n/workflow';
 import { plan } from '../../scripts/standIns/models/scriptedModel';
 import { fakeInternet, tlsFront } from '../support/internet';
 import {
 	agentFlow,
-	callOf,
 	connectorFlow,
 	editorCall,
 	n8n,

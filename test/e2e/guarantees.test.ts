@@ -192,6 +192,26 @@ describe('3. At most once', () => {
 		},
 	);
 
+	test.concurrent(
+		'a call that was open in a failed execution never runs under "retry execution"',
+		async () => {
+			const flow = await agentFlow({
+				wait: { toEmail: '={{ $execution.mode === "retry" ? "ops" : "unknown" }}@example.com' },
+			});
+			const failed = await flow.run(plan([close('T1')]));
+			const { id } = await n8n.rest('POST', `/executions/${failed.id}/retry`, {});
+			await decide(await flow.link());
+			expect(await flow.answers(id)).toMatchObject([
+				{
+					toolCalls: [
+						{ status: 'blocked', reason: expect.stringContaining(`execution ${failed.id}`) },
+					],
+				},
+			]);
+			expect(ran(flow)).toEqual([]);
+		},
+	);
+
 	test.concurrent('Retry On Fail resumes the run, and does not start it over', async () => {
 		let failures = 2;
 		const script = (conversation, response) =>

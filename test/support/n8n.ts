@@ -40,15 +40,6 @@ export async function connectorFlow(credential, parameters, node = {}) {
 	return { ...(await published(canvas)), credentials };
 }
 
-export const callOf = (tool, argumentsJson = '={{ $json }}', options = {}) => ({
-	resource: 'tool',
-	operation: 'call',
-	tool: locate(tool),
-	inputMode: 'json',
-	argumentsJson,
-	options,
-});
-
 /**
  * Items → Agent ⇄ Wait, with a Toolset, and a server, model and inbox of its own.
  * `wire` replaces the connections of the Approval branch; `extend` adds to the canvas.

@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import { mkdtempSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { startProgram } from '../../scripts/n8n/process';
+import { EVERYTHING } from '../../scripts/standIns/bridge';
 import { serve, sparePort } from '../../scripts/standIns/http';
 import { startMcpServer } from '../../scripts/standIns/mcpServer';
 import { followPlan, startScriptedModel } from '../../scripts/standIns/models/scriptedModel';
@@ -36,8 +37,6 @@ export const mcpServer = (options = {}) => kept(startMcpServer({ tools: tickets(
 export const scriptedModel = (script = followPlan) => kept(startScriptedModel(script));
 export const httpServer = (handler) => kept(serve(handler));
 
-const EVERYTHING = require.resolve('@modelcontextprotocol/server-everything/dist/index.js');
-
 async function thirdParty(commandFor, env = {}) {
 	const port = await sparePort();
 	const url = `http://127.0.0.1:${port}`;
@@ -55,7 +54,7 @@ export const everything = (transport = 'streamableHttp') =>
 		process.execPath,
 		'--require',
 		join(__dirname, 'loopbackOnly.cjs'),
-		EVERYTHING,
+		...EVERYTHING.args,
 		transport,
 	]);
 
@@ -71,7 +70,5 @@ export const proxiedEverything = (...flags) =>
 		...flags,
 		'--',
 		process.execPath,
-		EVERYTHING,
+		...EVERYTHING.args,
 	]);
-
-export const everythingCommand = { command: process.execPath, args: [EVERYTHING] };

@@ -1,5 +1,5 @@
 import type { measure, Sample, Side, Work } from './rig';
-import { builtInAgent, builtInClient, ourAgent, ourConnector, ourToolList } from './sides';
+import { builtInAgent, builtInClient, ourAgent, ourConnector } from './sides';
 
 export type Sampling = Parameters<typeof measure>[3];
 
@@ -100,82 +100,4 @@ export const COMPARISONS: Comparison[] = [
 			{ name: 'Agent 3.1', side: builtInAgent('3.1', { responsesApiEnabled: true }), target: 5 },
 		],
 	},
-];
-
-export interface Growth {
-	name: string;
-	/** The usual size. Each is also run at ten times that. */
-	size: number;
-	work(size: number): Work;
-	side: Side;
-	modern?: boolean;
-}
-
-const connector = (name: string, side: Side, modern = false): Growth => ({
-	name: `Connector items, ${name}`,
-	size: 200,
-	work: (items) => ({ items }),
-	side,
-	modern,
-});
-
-export const GROWTHS: Growth[] = [
-	{
-		name: 'Questions, 2 calls each',
-		size: 100,
-		work: (items) => ({ items, turns: 2 }),
-		side: ourAgent(),
-	},
-	{
-		name: 'Tools on the server',
-		size: 200,
-		work: (extraTools) => ({ items: 1, turns: 1, extraTools }),
-		side: ourAgent(),
-	},
-	{
-		name: 'Calls in turn in a question',
-		size: 20,
-		work: (turns) => ({ items: 1, turns }),
-		side: ourAgent(),
-	},
-	{
-		name: 'Approved calls in turn in a question',
-		size: 20,
-		work: (turns) => ({ items: 1, turns }),
-		side: ourAgent({ approves }),
-	},
-	{
-		name: 'KB in a result, agent',
-		size: 1_000,
-		work: (size) => ({ items: 1, turns: 1, resultBytes: size * 1_000 }),
-		side: ourAgent(),
-	},
-	{
-		name: 'KB in a result, connector',
-		size: 1_000,
-		work: (size) => ({ items: 1, resultBytes: size * 1_000 }),
-		side: ourConnector(),
-	},
-	{
-		name: 'Calls in a round',
-		size: 100,
-		work: (items) => ({ items, turns: 1 }),
-		side: ourAgent({ approves }),
-	},
-	{
-		name: 'Tools listed by the connector',
-		size: 200,
-		work: (size) => ({ items: 1, extraTools: size - 1, isToolList: true }),
-		side: ourToolList,
-	},
-	connector('Streamable HTTP', ourConnector()),
-	connector('revision 2026-07-28', ourConnector(), true),
-	connector(
-		'SSE',
-		ourConnector((url) => url.replace('/mcp', '/sse')),
-	),
-	connector(
-		'WebSocket',
-		ourConnector((url) => url.replace('http', 'ws').replace('/mcp', '/ws')),
-	),
 ];
