@@ -1,6 +1,7 @@
 import { Fault } from '../../core/fault';
 
-export const OLDEST_N8N = '2.34';
+/** The oldest release that passes the tests, of those tried. */
+const OLDEST_N8N = '2.37.11';
 
 function assertPresent(feature: unknown, what: string): void {
 	if (typeof feature === 'function') return;

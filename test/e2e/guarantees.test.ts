@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { setTimeout } from 'node:timers/promises';
 import { callsAt, decide, openLink, submit } from '../../scripts/standIns/approver';
-import { sendJson, until } from '../../scripts/standIns/http';
+import { sendJson, sparePort, until } from '../../scripts/standIns/http';
 import { followPlan, MODEL_KEY, plan } from '../../scripts/standIns/models/scriptedModel';
 import { agentFlow, editCredential, editorCall, n8n, setNode, useN8n } from '../support/n8n';
 import { mcpServer, object, text } from '../support/servers';
@@ -195,10 +195,13 @@ describe('3. At most once', () => {
 	test.concurrent(
 		'a call that was open in a failed execution never runs under "retry execution"',
 		async () => {
-			const flow = await agentFlow({
-				wait: { toEmail: '={{ $execution.mode === "retry" ? "ops" : "unknown" }}@example.com' },
+			const credentials = await n8n.credential('smtp', {
+				host: '127.0.0.1',
+				port: await sparePort(),
 			});
+			const flow = await agentFlow({ waitNode: { credentials } });
 			const failed = await flow.run(plan([close('T1')]));
+			await editCredential(credentials, flow.inbox.credential);
 			const { id } = await n8n.rest('POST', `/executions/${failed.id}/retry`, {});
 			await decide(await flow.link());
 			expect(await flow.answers(id)).toMatchObject([
