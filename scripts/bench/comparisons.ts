@@ -39,6 +39,8 @@ export const COMPARISONS: Comparison[] = [
 		name: 'The same, best settings',
 		work: batch,
 		figure: 'ms',
+		// Both sides are bound by CPU here, so their times scatter most.
+		sampling: { runs: 15, warmUps: 3 },
 		ours: ourAgent({ options: { concurrency: 100 } }),
 		rivals: [
 			{

@@ -61,9 +61,12 @@ async function compare(
 }
 
 async function grow(n8n: N8n, { name, size, work, side, modern }: Growth): Promise<void> {
+	// A heap that earlier work has grown would hide the memory that this work needs.
+	await n8n.main.kill();
+	await n8n.startMain();
 	const at = async (amount: number, warmUps: number): Promise<Sample> =>
 		checked(await measure(n8n, work(amount), side, { runs: 1, warmUps, modern }), work(amount));
-	const [usual, tenfold] = [await at(size, 1), await at(size * 10, 0)];
+	const [usual, tenfold] = [await at(size, 2), await at(size * 10, 0)];
 	row(
 		name,
 		size,

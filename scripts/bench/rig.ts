@@ -15,7 +15,6 @@ export interface Work {
 	items: number;
 	/** Turns with calls, for each question. */
 	turns?: number;
-
 	modelMs?: number;
 	mcpMs?: number;
 	resultBytes?: number;

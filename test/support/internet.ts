@@ -4,6 +4,7 @@ import { request as httpRequest } from 'node:http';
 import { connect } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { pipeline } from 'node:stream';
 import { createServer } from 'node:tls';
 import { generate } from 'selfsigned';
 import { kept } from './cleanUp';
@@ -35,7 +36,7 @@ function splice(socket, port) {
 		[socket, upstream],
 		[upstream, socket],
 	])
-		from.on('error', () => to.destroy()).pipe(to);
+		pipeline(from, to, () => {});
 }
 
 /**
