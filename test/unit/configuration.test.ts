@@ -152,6 +152,9 @@ test.each([
 		/transport "carrier-pigeon" is not known/,
 	],
 	['{"a": "secret-token"}', /holds no server/],
+	['{"command": []}', /command is empty/],
+	['{"command": " "}', /command is empty/],
+	['{"command": "npx", "args": [{"key": "secret-token"}]}', /something other than text/],
 	[' '.repeat(2 ** 20 + 1), /limit of 1 MB/],
 	['['.repeat(100_000), /invalid/],
 ])('refuses bad configuration %#, without quoting it', (json, message) => {
@@ -265,6 +268,7 @@ describe('properties', () => {
 			'mcpServers',
 			'mcp_server',
 			'bridge_url',
+			'enabled',
 			'name',
 			'a',
 			'__proto__',

@@ -43,8 +43,10 @@ export function isEntry(value: unknown): value is JsonObject {
 
 export function isSwitchedOff(entry: JsonObject): boolean {
 	const fields = new EntryFields(entry);
-	const says = (name: string, word: string): boolean =>
-		String(fields.peek(name)).toLowerCase() === word;
+	const says = (name: string, word: string): boolean => {
+		const value = fields.peek(name);
+		return isScalar(value) && String(value).toLowerCase() === word;
+	};
 	return says('disabled', 'true') || says('enabled', 'false') || says('isactive', 'false');
 }
 
@@ -58,15 +60,21 @@ function readCommand(fields: EntryFields): Command | undefined {
 	if (!command) return undefined;
 	const env = fields.pairs('env', 'environment');
 	const args = fields.take('args');
+	if (![command, args ?? []].flat().every(isScalar)) {
+		const message = '"command" or "args" in the JSON configuration holds something other than text';
+		throw new Fault('setup', message, 'Write them as "command": "npx", "args": ["a-server"].');
+	}
 	// A path may have spaces in it, so one with an empty list of arguments is not split.
 	const isLine = args === undefined || (String(args) === '' && /^[\w.-]+\s/.test(String(command)));
 	if (typeof command === 'string' && isLine) return commandFromLine(command, env);
 	const extra = typeof args === 'string' ? parseArgsStringToArgv(args) : (args ?? []);
-	const [serverPath, ...rest] = [command, extra].flat().map(String);
+	const [serverPath = '', ...rest] = [command, extra].flat().map(String);
 	return { serverPath: serverPath.trim(), args: rest, env };
 }
 
 export function throughBridge(command: Command, bridge: Bridge): ServerDraft {
+	if (!command.serverPath)
+		throw new Fault('setup', "The server's command is empty", 'Name its program, such as npx.');
 	if (!bridge.url.trim()) {
 		throw new Fault(
 			'setup',
