@@ -2,8 +2,7 @@ import { Fault } from '../../fault';
 import { isObject, type JsonObject } from '../../json';
 import { listSome } from '../../text';
 import { isEntry, isSwitchedOff } from './entry';
-import { EntryFields } from './entryFields';
-import { plainKey } from './entryFields';
+import { EntryFields, plainKey } from './entryFields';
 import { parsePastedJson } from './pastedJson';
 
 export interface NamedEntry {
@@ -18,12 +17,10 @@ const CONTAINERS = ['mcpservers', 'servers', 'contextservers', 'mcp', 'mcp.serve
 
 function findEntries(value: unknown): NamedEntry[] {
 	if (Array.isArray(value)) {
-		return value
-			.filter(isEntry)
-			.map((entry, index) => ({
-				name: new EntryFields(entry).text('name') ?? `server ${index + 1}`,
-				entry,
-			}));
+		return value.filter(isEntry).map((entry, index) => ({
+			name: new EntryFields(entry).text('name') ?? `server ${index + 1}`,
+			entry,
+		}));
 	}
 	if (!isObject(value)) return [];
 	if (isEntry(value)) return [{ entry: value }];
