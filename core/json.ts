@@ -47,9 +47,9 @@ export function digest(value: unknown): string {
 	return hash('sha256', JSON.stringify(value ?? null, withSortedKeys), 'hex').slice(0, 32);
 }
 
-export function tryParseJson(text: string): unknown {
+export function tryParseJson(text: string, reviver?: Parameters<JSON['parse']>[1]): unknown {
 	try {
-		return JSON.parse(text);
+		return JSON.parse(text, reviver);
 	} catch {
 		return undefined;
 	}
@@ -76,4 +76,14 @@ export function hasRoundedInteger(value: unknown): boolean {
 	return (
 		typeof value === 'object' && value !== null && Object.values(value).some(hasRoundedInteger)
 	);
+}
+
+function keepDigits(_key: string, value: unknown, context?: { source?: string }): unknown {
+	const isRounded = typeof value === 'number' && !Number.isSafeInteger(value);
+	return isRounded && /^-?\d+$/.test(context?.source ?? '') ? context?.source : value;
+}
+
+/** Keeps such a number as a string of its digits. A reviver is slow, and needless for under 16 digits. */
+export function tryParseExactJson(text: string): unknown {
+	return tryParseJson(text, /\d{16}/.test(text) ? keepDigits : undefined);
 }

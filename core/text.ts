@@ -35,3 +35,8 @@ export function withoutCodeFence(text: string): string {
 	const trimmed = text.trim();
 	return /^```\w*([^]*)```$/.exec(trimmed)?.[1] ?? trimmed;
 }
+
+/** Products spell the same key as `server_url`, `serverUrl` or `ServerURL`. */
+export function plainKey(key: string): string {
+	return key.replace(/[\s_-]/g, '').toLowerCase();
+}

@@ -12,20 +12,20 @@ export function fixedArgs(
 	{ tool, settings, toolset }: OfferedTool,
 ): JsonObject {
 	const values = question.fixedValues[toolset];
+	const rows = [...settings.fixed.entries()].filter(([, ref]) => appliesTo(tool, ref));
+	// A row that names the tool comes last, and so wins over one for every tool.
+	rows.sort(([, a], [, b]) => a.tool.length - b.tool.length);
+	const schemas = propertiesOf(parametersOfTool(tool));
 	return Object.fromEntries(
-		settings.fixed.flatMap((ref, index) =>
-			appliesTo(tool, ref)
-				? [[ref.name, typed(values[index], propertiesOf(parametersOfTool(tool))[ref.name])]]
-				: [],
-		),
+		rows.map(([index, { name }]) => [name, typed(values[index], schemas[name])]),
 	);
 }
 
 /** The form holds every value as text, whatever the parameter's type. */
 function typed(value: unknown, schema: unknown): unknown {
 	const types = typesOf(schema);
-	if (typeof value === 'number' && types.length === 1 && types[0] === 'string')
-		return String(value);
+	const takesNumbers = types.includes('number') || types.includes('integer');
+	if (typeof value === 'number' && types.includes('string') && !takesNumbers) return String(value);
 	const isText = types.length === 0 || types.includes('string');
 	return typeof value === 'string' && !isText ? (tryParseJson(value) ?? value) : value;
 }
@@ -47,4 +47,15 @@ export function schemaToCheck({ tool, settings }: OfferedTool): JsonObject {
 export function argumentProblem(offered: OfferedTool, args: unknown): string | undefined {
 	const violation = violationOf(schemaToCheck(offered), args);
 	return violation && `the arguments are invalid: ${violation}.`;
+}
+
+/** The model cannot see a fixed argument, so only the workflow's owner can correct one. */
+export function fixedProblem(offered: OfferedTool, fixed: JsonObject): string | undefined {
+	if (offered.settings.skipChecks) return undefined;
+	const schemas = propertiesOf(parametersOfTool(offered.tool));
+	for (const [name, value] of Object.entries(fixed)) {
+		const violation = isObject(schemas[name]) && violationOf(schemas[name], value);
+		if (violation) return `the toolset's fixed argument "${name}" is invalid: ${violation}.`;
+	}
+	return undefined;
 }

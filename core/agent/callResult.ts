@@ -1,10 +1,9 @@
-import { type JsonObject, tryParseJson } from '../json';
-import { resultAsText, type ToolResult } from '../mcp/result';
+import { tryParseExactJson } from '../json';
+import { resultAsText, roundingNotice, type ToolResult } from '../mcp/result';
 import { renderTemplate } from '../template';
 import { toFault } from '../fault';
 import { visibleArgs } from './arguments';
 import type { Work } from './host';
-
 import { pageOf } from './paging';
 import { type Call, type Outcome, warn } from './state';
 
@@ -13,26 +12,18 @@ export interface Reading {
 	text: string;
 }
 
-/** What templates can use of a call's result. */
-export function templateData(
+export function renderResult(
 	{ question }: Work,
-	call: Call,
-	text: string,
-	data: unknown,
-): JsonObject {
-	return {
-		question: question.text,
-		server: call.server,
-		tool: call.tool,
-		args: call.args,
-		text,
-		data,
-	};
+	{ server, tool, args }: Call,
+	{ label, template }: { label: string; template: string },
+	result: { text: string; data: unknown },
+): Promise<string> {
+	const values = { question: question.text, server, tool, args, ...result };
+	return renderTemplate(label, template, values, (warning) => warn(question, warning));
 }
 
 export function editNote({ toolbox }: Work, call: Call): string | undefined {
 	if (call.requestedArgs === undefined) return undefined;
-
 	return `[The approver edited the arguments. The call ran with: ${JSON.stringify(visibleArgs(toolbox, call))}]`;
 }
 
@@ -40,20 +31,15 @@ export function editNote({ toolbox }: Work, call: Call): string | undefined {
 export async function readResult(work: Work, call: Call, result: ToolResult): Promise<Reading> {
 	const { agent, toolsets } = work.toolbox.setup;
 	const { resultTemplate } = toolsets[call.toolset as number].settings;
-	const data = (): unknown => result.structuredContent ?? tryParseJson(result.text);
+	const data = (): unknown => result.structuredContent ?? tryParseExactJson(result.text);
 	let text = resultAsText(result);
 	if (result.isError) {
 		text = `The tool reported an error: ${text}`;
 	} else if (resultTemplate && call.kind === 'tool') {
 		try {
-			text =
-				(
-					await renderTemplate(
-						'The Result Template',
-						resultTemplate,
-						templateData(work, call, result.text, data()),
-					)
-				).trim() || '[The result is empty.]';
+			const option = { label: 'The Result Template', template: resultTemplate };
+			const rendered = await renderResult(work, call, option, { text: result.text, data: data() });
+			text = rendered.trim() || '[The result is empty.]';
 		} catch (error) {
 			// The template may be there to keep something from the model, so the raw result is no fallback.
 			warn(work.question, toFault(error).explanation);
@@ -65,6 +51,11 @@ export async function readResult(work: Work, call: Call, result: ToolResult): Pr
 	}
 	if (result.files.length > 0) call.files = result.files;
 	if (agent.mode !== 'agent') call.raw = { text, data: data() };
+	const notice = roundingNotice(result);
+	if (notice) {
+		warn(work.question, `${call.tool}: ${notice}`);
+		text = `[${notice}]\n${text}`;
+	}
 	const outcome = result.isError ? 'failed' : 'success';
 	if (text.length <= agent.resultCharacters) return { outcome, text };
 	if (agent.largeResults === 'fail') {

@@ -2,14 +2,14 @@ import { digest, isDeeperThan, isObject, type JsonObject, omit, tryParseJson } f
 import { LIMITS } from '../limits';
 import { isReadOnly } from '../mcp/catalog';
 import type { RequestedCall } from '../models/model';
-import { argumentProblem, fixedArgs } from './arguments';
+import { argumentProblem, fixedArgs, fixedProblem } from './arguments';
 import { planHelperCall } from './helperCalls';
 import { CALL_TOOL, FIND_TOOLS } from './helperTools';
 import type { Work } from './host';
 import { concealedNames, fitted } from './offer';
 import { needsApproval } from './policy';
 import { block } from './settle';
-import { type Call, callsOf, type Turn } from './state';
+import { type Call, callsOf, type Turn, warn } from './state';
 import type { OfferedTool } from './toolbox';
 
 function readArgs(written: unknown): JsonObject | undefined {
@@ -55,9 +55,14 @@ function planToolCall(
 	earlier: Map<string, string>,
 ): void {
 	const { tool, settings, toolset } = offered;
-	call.args = { ...args, ...fixedArgs(work, offered) };
+	const fixed = fixedArgs(work, offered);
+	call.args = { ...args, ...fixed };
+	const invalid = argumentProblem(offered, call.args);
+	const inFixed = invalid && fixedProblem(offered, fixed);
+	if (inFixed) warn(work.question, `The call to ${tool.name} was blocked: ${inFixed}`);
 	const problem =
-		argumentProblem(offered, call.args) ??
+		inFixed ??
+		invalid ??
 		(earlier.size > 0 ? earlier.get(identity(call, call.args)) : undefined) ??
 		(work.toolbox.catalogOf(toolset).changed.includes(tool.name)
 			? 'the server has changed this tool since the question began.'

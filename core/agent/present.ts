@@ -1,7 +1,6 @@
 import { Fault } from '../fault';
-import { renderTemplate } from '../template';
 import { askModel } from './askModel';
-import { templateData } from './callResult';
+import { renderResult } from './callResult';
 import type { Work } from './host';
 import { type Call, callsOf, type Ending, warn } from './state';
 import { DEFAULT_SYSTEM_PROMPT } from './systemPrompt';
@@ -48,7 +47,12 @@ async function show(work: Work, call: Call): Promise<Omit<Ending, 'finishReason'
 	const { text: raw = '', data } = call.raw ?? {};
 	const shown =
 		presentation === 'template'
-			? await renderTemplate('The Template option', template, templateData(work, call, raw, data))
+			? await renderResult(
+					work,
+					call,
+					{ label: 'The Template option', template },
+					{ text: raw, data },
+				)
 			: raw;
 	const output = comment ? `${shown}\n\n${await askAbout(work, call, COMMENT_PROMPT)}` : shown;
 	if (presentation !== 'chart') return { output };

@@ -6,8 +6,9 @@ import { DEFAULTS } from '../limits';
 import { memo } from '../memo';
 import { checkTemplate } from '../template';
 import type { ToolSource } from './host';
-import { reviewOffer, setAsideUnfit, titleOf } from './offer';
+import { setAsideUnfit, titleOf } from './offer';
 import { isEnabled } from './policy';
+import { reviewOffer } from './reviewOffer';
 import type { AgentSettings, ToolsetSettings } from './settings';
 import {
 	fail,

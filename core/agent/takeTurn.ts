@@ -3,11 +3,12 @@ import { type JsonObject, omit, tryParseJson } from '../json';
 import type { ModelReply } from '../models/model';
 import { violationOf } from '../schema/check';
 import { propertiesOf, requiredOf, typesOf } from '../schema/walk';
-import { withoutCodeFence } from '../text';
+import { excerpt, withoutCodeFence } from '../text';
 import { askModel } from './askModel';
 import type { Work } from './host';
 import { concealedNames, parametersOfTool } from './offer';
 import { planTurn } from './plan';
+import { warn } from './state';
 import { systemPromptFor } from './systemPrompt';
 import type { OfferedTool } from './toolbox';
 import { transcript } from './transcript';
@@ -86,6 +87,13 @@ export async function takeTurn(work: Work): Promise<void> {
 			refusal: refusalFor(work, reply),
 		});
 	}
+	if (mode === 'singleTool')
+		throw new Fault(
+			'model',
+			`The model did not call ${toolbox.tools[0].tool.name}. It said: ${excerpt(reply.text)}`,
+			'Put what the tool needs in the question, or set Arguments From to The Question.',
+		);
+	if (mode === 'oneShot') warn(question, 'No tool ran: the model answered by itself.');
 	takeAnswer(work, reply);
 	if (!streams && question.ending) host.stream?.(index, question.ending.output);
 }

@@ -8,7 +8,10 @@ export interface Contents {
 
 /** A prompt's arguments are all strings. */
 export function promptArguments(args: JsonObject): Record<string, string> {
-	return mapValues(args, (value) => (typeof value === 'string' ? value : JSON.stringify(value)));
+	const given = Object.entries(args).filter(([, value]) => value !== null && value !== undefined);
+	return mapValues(Object.fromEntries(given), (value) =>
+		typeof value === 'string' ? value : JSON.stringify(value),
+	);
 }
 
 export function readPrompt(raw: JsonObject): Contents {

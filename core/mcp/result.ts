@@ -1,5 +1,13 @@
 import { isDeepStrictEqual } from 'node:util';
-import { isObject, type JsonObject, mapStrings, omit, tryParseJson } from '../json';
+import {
+	hasRoundedInteger,
+	isObject,
+	type JsonObject,
+	mapStrings,
+	omit,
+	tryParseExactJson,
+	tryParseJson,
+} from '../json';
 
 export interface ResultFile {
 	mimeType: string;
@@ -73,7 +81,7 @@ export function textOf(blocks: JsonObject[]): string {
 export function readToolResult(raw: JsonObject): ToolResult {
 	const shelf = new FileShelf();
 	const blocks = ((raw.content ?? []) as JsonObject[]).map((block) => shelf.take(block));
-	const structuredContent = shelf.takeFromStrings(raw.structuredContent);
+	const structuredContent = shelf.takeFromStrings(withExactNumbers(raw.structuredContent, blocks));
 	// Servers repeat structured data as text, and with it any file that it holds.
 	const content = blocks.map((block) =>
 		shelf.files.length > 0 && mirrors(block.text, raw.structuredContent)
@@ -91,7 +99,22 @@ export function readToolResult(raw: JsonObject): ToolResult {
 
 function mirrors(text: unknown, structured: unknown): boolean {
 	if (typeof text !== 'string' || structured === undefined) return false;
-	return isDeepStrictEqual(tryParseJson(text), structured);
+	return [tryParseJson, tryParseExactJson].some((parse) =>
+		isDeepStrictEqual(parse(text), structured),
+	);
+}
+
+/** The SDK has rounded any long id by now, but the copy that servers send as text still has its digits. */
+function withExactNumbers(structured: unknown, blocks: JsonObject[]): unknown {
+	const copy =
+		hasRoundedInteger(structured) && blocks.find(({ text }) => mirrors(text, structured));
+	return copy ? tryParseExactJson(copy.text as string) : structured;
+}
+
+/** For structured data that came with no such copy. */
+export function roundingNotice({ structuredContent }: ToolResult): string | undefined {
+	if (!hasRoundedInteger(structuredContent)) return undefined;
+	return 'Whole numbers of 16 digits or more in this result may be rounded. Do not use them as ids.';
 }
 
 export function textResult(text: string): ToolResult {

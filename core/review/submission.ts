@@ -1,6 +1,6 @@
 import { z } from 'zod/v4';
 import { Fault } from '../fault';
-import { digest, readJsonObject } from '../json';
+import { digest, type JsonObject, readJsonObject } from '../json';
 import { violationOf } from '../schema/check';
 import type { Approval, Decision } from './approval';
 import { decisionShape, describeIssues } from './returningCall';
@@ -32,6 +32,18 @@ const labelFor = (calls: Approval[], index: number): string =>
 		? 'The edited arguments'
 		: `The edited arguments of call ${index + 1} (${calls[index].tool})`;
 
+/** An edit under another name would be dropped, and the original call run. A call may be echoed as it came. */
+function assertNothingDropped(call: JsonObject, sent: JsonObject): void {
+	const stray = Object.keys(sent).find(
+		(key) => !Object.hasOwn(decisionShape.shape, key) && digest(sent[key]) !== digest(call[key]),
+	);
+	if (stray === undefined) return;
+	throw refusal(
+		`A decision cannot set "${stray}"`,
+		'Give changed arguments as "editedArgs", and a reason as "reason".',
+	);
+}
+
 /** One decision for each call. One submission decides the round, so a call that it leaves out is rejected. */
 export function fromJson(calls: Approval[], submitted: unknown): Decision[] {
 	const parsed = body.safeParse(submitted);
@@ -39,11 +51,13 @@ export function fromJson(calls: Approval[], submitted: unknown): Decision[] {
 		'Send {"decisions": [{"callId": "…", "decision": "accept" or "reject"}]}, with each call at most once.';
 	if (!parsed.success)
 		throw refusal(`The submission is invalid (${describeIssues(parsed.error)})`, remedy);
-	const known = new Set(calls.map(({ callId }) => callId));
+	const known = new Map(calls.map((call) => [call.callId, call]));
 	const given = new Map<string, Decision>();
-	for (const decision of parsed.data.decisions) {
-		if (!known.delete(decision.callId))
+	for (const [place, decision] of parsed.data.decisions.entries()) {
+		const call = known.get(decision.callId);
+		if (!call || given.has(decision.callId))
 			throw refusal(`The call ${decision.callId} is not in this round, or is given twice`, remedy);
+		assertNothingDropped(call, (submitted as { decisions: JsonObject[] }).decisions[place]);
 		given.set(decision.callId, decision);
 	}
 	return calls.map((call, index) =>

@@ -2,6 +2,7 @@ import type { INodeProperties } from 'n8n-workflow';
 import { DEFAULTS } from '../../core/limits';
 import {
 	credentialSlot,
+	liquid,
 	locator,
 	numberOption,
 	optionsCollection,
@@ -72,12 +73,14 @@ const modeOptions: INodeProperties[] = [
 				},
 			],
 		},
-		textOption(
-			'template',
-			'Template',
-			'Liquid, for Show Result. It can use text, data, args, tool, server and question.',
-			'{{ data.count }} open tickets',
-			4,
+		liquid(
+			textOption(
+				'template',
+				'Template',
+				'Liquid, for Show Result. It can use text, data, args, tool, server and question.',
+				'{{ data.count }} open tickets',
+				4,
+			),
 		),
 		switchOption(
 			'comment',

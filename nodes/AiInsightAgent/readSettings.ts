@@ -5,6 +5,7 @@ import { type JsonObject, readJsonObject } from '../../core/json';
 import { DEFAULTS } from '../../core/limits';
 import { inlineReferences } from '../../core/schema/inline';
 import {
+	found,
 	readBoolean,
 	readChoice,
 	readList,
@@ -57,13 +58,26 @@ export function readRunOptions(context: IExecuteFunctions): RunOptions {
 				max: 86_400,
 			}),
 		modelRetries: count(option('modelRetries'), 'Model Retries', DEFAULTS.modelRetries, 0),
-		auditWorkflowId: readLocator(option('auditWorkflow')),
+		auditWorkflowId: readText(
+			found(context, readLocator(option('auditWorkflow')), {
+				path: 'options.auditWorkflow.value',
+				label: 'Audit Workflow',
+			}),
+		),
 	};
 }
 
-function readOutputSchema(value: unknown): JsonObject | undefined {
-	const schema = readJsonObject(value, 'Output Schema');
+const SHAPE_KEYWORDS = ['type', 'properties', '$ref', 'anyOf', 'oneOf', 'allOf', 'enum', 'const'];
+
+function readOutputSchema(schema: JsonObject = {}): JsonObject | undefined {
 	if (Object.keys(schema).length === 0) return undefined;
+	// Unknown keywords are valid, so a sample or a wrapped schema would accept any answer.
+	if (!SHAPE_KEYWORDS.some((keyword) => keyword in schema))
+		throw new Fault(
+			'input',
+			'Output Schema is not a JSON Schema: it has no "type" or "properties"',
+			'Give the schema itself, as in {"type": "object", "properties": {…}}, and not a sample or a wrapper.',
+		);
 	try {
 		inlineReferences(schema);
 	} catch (error) {
@@ -90,6 +104,11 @@ export function readQuestionOptions(context: IExecuteFunctions, item: number): Q
 	const options = context.getNodeParameter('options', item, {}) as IDataObject;
 	const mode = readChoice(options.mode, 'Mode', ['agent', 'oneShot', 'singleTool']);
 	const given = (value: unknown): boolean => readText(value) !== '';
+	const object = (name: string, label: string): JsonObject | undefined => {
+		const value = found(context, options[name], { path: `options.${name}`, label, none: '{}' });
+		return given(value) ? readJsonObject(value, label) : undefined;
+	};
+	const template = readText(options.template);
 	const agent: AgentSettings = {
 		mode,
 		model: readLocator(context.getNodeParameter('model', item, '')),
@@ -109,16 +128,15 @@ export function readQuestionOptions(context: IExecuteFunctions, item: number): Q
 		),
 		largeResults: readChoice(options.largeResults, 'Large Results', ['page', 'fail']),
 		sendImages: readBoolean(options.sendImages, 'Send Images to Model', true),
-		outputSchema: readOutputSchema(options.outputSchema),
+		outputSchema: readOutputSchema(object('outputSchema', 'Output Schema')),
 		tool: readText(options.tool),
 		argumentSource: readChoice(options.argumentSource, 'Arguments From', ['mapped', 'model']),
-		presentation: readChoice(options.presentation, 'Show Result', [
-			'raw',
-			'model',
-			'template',
-			'chart',
-		]),
-		template: readText(options.template),
+		presentation: readChoice(
+			options.presentation ?? (template ? 'template' : 'raw'),
+			'Show Result',
+			['raw', 'model', 'template', 'chart'],
+		),
+		template,
 		comment: readBoolean(options.comment, 'Add Comment by the Model', false),
 	};
 	if (agent.presentation === 'template' && !agent.template)
@@ -137,9 +155,7 @@ export function readQuestionOptions(context: IExecuteFunctions, item: number): Q
 	return {
 		agent,
 		systemPrompt: readText(options.systemPrompt),
-		mappedArgs: given(options.toolArguments)
-			? readJsonObject(options.toolArguments, 'Tool Arguments')
-			: undefined,
+		mappedArgs: object('toolArguments', 'Tool Arguments'),
 		nodesWithoutApproval: readList(options.nodesWithoutApproval),
 	};
 }

@@ -1,11 +1,12 @@
 import { Fault } from '../../core/fault';
-import { hasRoundedInteger, type JsonObject, readJsonObject } from '../../core/json';
+import { hasRoundedInteger, type JsonObject } from '../../core/json';
 import { type Catalog, describeSetAside, isReadOnly, type Tool } from '../../core/mcp/catalog';
-import { resultAsText } from '../../core/mcp/result';
+import { resultAsText, roundingNotice } from '../../core/mcp/result';
 import type { ServerClient } from '../../core/mcp/serverClient';
-import { memo } from '../../core/memo';
+import { lazy, memo } from '../../core/memo';
 import { listSome, shorten } from '../../core/text';
-import { type Item, requiredLocator, type Task } from './item';
+import { readText } from '../shared/parameters';
+import { type Item, jsonArguments, requiredLocator, type Task } from './item';
 
 /** A client lasts one run of the node, so each run lists once. */
 const catalogs = new WeakMap<ServerClient, Promise<Catalog>>();
@@ -32,20 +33,23 @@ async function findTool(client: ServerClient, name: string): Promise<Tool> {
 	);
 }
 
-function readArguments({ context, index }: Item): JsonObject {
-	if (context.getNodeParameter('inputMode', index, 'fields') === 'json') {
-		return readJsonObject(context.getNodeParameter('argumentsJson', index, '{}'), 'Arguments');
-	}
-	const fields = (context.getNodeParameter('argumentFields.value', index, null) ??
-		{}) as JsonObject;
+function fieldArguments({ context, index }: Item): JsonObject {
+	const read = (skipValidation: boolean): JsonObject =>
+		(context.getNodeParameter('argumentFields.value', index, null, { skipValidation }) ??
+			{}) as JsonObject;
+	// n8n's validation turns blank text in a number field into 0.
+	const unconverted = lazy(() => read(true));
 	return Object.fromEntries(
-		Object.entries(fields).filter(([, value]) => value !== null && value !== undefined),
+		Object.entries(read(false)).filter(([name, value]) =>
+			value === 0 ? readText(unconverted()[name]) : value !== null && value !== undefined,
+		),
 	);
 }
 
 export async function prepareCall(item: Item): Promise<Task> {
 	const name = requiredLocator(item, 'tool', 'tool');
-	const args = readArguments(item);
+	const isJson = item.context.getNodeParameter('inputMode', item.index, 'fields') === 'json';
+	const args = isJson ? jsonArguments(item) : fieldArguments(item);
 	if (hasRoundedInteger(args))
 		throw new Fault(
 			'input',
@@ -73,7 +77,7 @@ export async function prepareCall(item: Item): Promise<Task> {
 					'Check the arguments, and the state of the server.',
 				);
 			const { text, content, structuredContent = null, files } = result;
-			const notice = client.takeNotice();
+			const notice = [client.takeNotice(), roundingNotice(result)].filter(Boolean).join(' ');
 			if (notice) item.warn(notice);
 			return [
 				{ json: { text, content, structuredContent, ...(notice && { warning: notice }) }, files },

@@ -1,9 +1,9 @@
 import type { IDataObject, IExecuteFunctions } from 'n8n-workflow';
 import { Fault } from '../../core/fault';
-import type { JsonObject } from '../../core/json';
+import { type JsonObject, readJsonObject } from '../../core/json';
 import type { ResultFile } from '../../core/mcp/result';
 import type { ServerClient } from '../../core/mcp/serverClient';
-import { readLocator } from '../shared/parameters';
+import { found, readLocator } from '../shared/parameters';
 
 export interface Output {
 	json: JsonObject;
@@ -36,4 +36,10 @@ export function requiredLocator({ context, index }: Item, name: string, label: s
 		`No ${label} is chosen`,
 		'Pick one from the list, or check the expression.',
 	);
+}
+
+export function jsonArguments({ context, index }: Item): JsonObject {
+	const [path, label] = ['argumentsJson', 'Arguments'];
+	const value = context.getNodeParameter(path, index, '{}');
+	return readJsonObject(found(context, value, { path, label, none: '{}' }), label);
 }

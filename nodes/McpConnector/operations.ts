@@ -6,8 +6,9 @@ import { testConnection } from '../../core/mcp/connectionTest';
 import { promptArguments, readPrompt, readResource } from '../../core/mcp/contents';
 import type { ServerClient } from '../../core/mcp/serverClient';
 import { markChanges } from '../../core/mcp/toolChanges';
+import { rawParameter } from '../shared/parameters';
 import { prepareCall } from './callTool';
-import { type Item, type Operation, type Output, requiredLocator } from './item';
+import { type Item, jsonArguments, type Operation, type Output, requiredLocator } from './item';
 
 function reading(read: (client: ServerClient, item: Item) => Promise<Output[]>): Operation {
 	return async (item) => ({ mayOverlap: true, run: async () => read(await item.client(), item) });
@@ -24,7 +25,8 @@ async function listTools(
 	const { config } = client.endpoint;
 	const { tools, setAside } = await client.listTools();
 	for (const tool of setAside) warn(describeSetAside(config.name, tool));
-	if (options.savedFingerprints !== undefined) {
+	// Before anything is saved, the option's expression finds nothing.
+	if (rawParameter(context, 'options.savedFingerprints') !== null) {
 		return markChanges(tools, readJsonObject(options.savedFingerprints, 'Saved Fingerprints')).map(
 			(json) => ({ json }),
 		);
@@ -55,10 +57,7 @@ export const OPERATIONS: Record<string, Operation> = {
 	'tool.call': prepareCall,
 	'prompt.getAll': listing('prompts'),
 	'prompt.get': reading(async (client, item) => {
-		const args = readJsonObject(
-			item.context.getNodeParameter('argumentsJson', item.index, '{}'),
-			'Arguments',
-		);
+		const args = jsonArguments(item);
 		return [
 			readPrompt(
 				await client.getPrompt(requiredLocator(item, 'prompt', 'prompt'), promptArguments(args)),

@@ -1,6 +1,13 @@
 import type { INodeProperties } from 'n8n-workflow';
 import { TOOLSET_DEFAULTS } from '../../core/agent/settings';
-import { optionsCollection, rows, shownWhen, switchOption, textOption } from '../shared/properties';
+import {
+	liquid,
+	optionsCollection,
+	rows,
+	shownWhen,
+	switchOption,
+	textOption,
+} from '../shared/properties';
 import { authentication, serverOptions } from '../shared/serverProperties';
 
 function picks(
@@ -156,20 +163,22 @@ export const properties: INodeProperties[] = [
 			'Leave Out If Down',
 			'Whether to answer without this server when it cannot be reached, and name it in the Answer',
 		),
-		textOption(
-			'resultTemplate',
-			'Result Template',
-			'A Liquid template that turns a result into what the model sees. It can use text, data, args, tool, server and question.',
-			'{% for row in data.rows %}{{ row.name }} {% endfor %}',
-			4,
+		liquid(
+			textOption(
+				'resultTemplate',
+				'Result Template',
+				'A Liquid template that turns a result into what the model sees. It can use text, data, args, tool, server and question.',
+				'{% for row in data.rows %}{{ row.name }} {% endfor %}',
+				4,
+			),
 		),
-		{
+		liquid({
 			displayName: 'Progress Template',
 			name: 'progressTemplate',
 			type: 'string',
 			default: TOOLSET_DEFAULTS.progressTemplate,
 			description:
 				'A Liquid template for progress while n8n is streaming. It can use title, tool, progress, total and message.',
-		},
+		}),
 	]),
 ];

@@ -1,35 +1,12 @@
 import type { IDataObject, ISupplyDataFunctions } from 'n8n-workflow';
-import {
-	type ParameterRef,
-	TOOLSET_DEFAULTS,
-	type ToolsetSettings,
-} from '../../core/agent/settings';
-import { Fault } from '../../core/fault';
-import { readBoolean, readChoice, readList, readText } from '../shared/parameters';
+import { TOOLSET_DEFAULTS, type ToolsetSettings } from '../../core/agent/settings';
+import { found, readBoolean, readChoice, readList, readText } from '../shared/parameters';
+import { readFixed, readHidden, rowsOf } from './parameterRows';
 
 export interface ToolsetParameters {
 	options: IDataObject;
 	settings: ToolsetSettings;
 	fixedValues: unknown[];
-}
-
-const rowsOf = (collection: unknown): IDataObject[] =>
-	(collection as { values?: IDataObject[] } | undefined)?.values ?? [];
-const namedRowsOf = (collection: unknown): IDataObject[] =>
-	rowsOf(collection).filter(({ name }) => readText(name));
-const referenceIn = ({ tool, name }: IDataObject): ParameterRef => ({
-	tool: readText(tool),
-	name: readText(name),
-});
-
-/** An expression that finds nothing must not widen a call, as an empty row filter would. */
-function fixedValueIn({ name, value }: IDataObject): unknown {
-	if (readText(value)) return value;
-	throw new Fault(
-		'input',
-		`The fixed argument "${name}" has no value for this question`,
-		"Check its expression, and the question's item.",
-	);
 }
 
 function isEnabled(context: ISupplyDataFunctions, item: number): boolean {
@@ -48,7 +25,15 @@ export function readToolset(
 ): ToolsetParameters | undefined {
 	if (!isEnabled(context, item)) return undefined;
 	const options = context.getNodeParameter('options', item, {}) as IDataObject;
-	const fixed = namedRowsOf(options.fixedArguments);
+	const fixed = readFixed(context, item, options);
+	const guardList = (value: unknown, path: string, label: string): string[] =>
+		readList(found(context, value, { path, label, none: '[]' }));
+	const include = readChoice(
+		context.getNodeParameter('include', item, 'all') ?? '',
+		'Enabled Tools',
+		['all', 'selected', 'except'],
+	);
+	const tools = context.getNodeParameter('tools', item, []);
 	const isOn = (name: string): boolean => readBoolean(options[name], name, false);
 	const settings: ToolsetSettings = {
 		title: readText(options.title),
@@ -62,16 +47,12 @@ export function readToolset(
 			'unlessReadOnly',
 			'never',
 		]),
-		alwaysAsk: readList(options.alwaysAsk),
+		alwaysAsk: guardList(options.alwaysAsk, 'options.alwaysAsk', 'Always Ask For'),
 		neverAsk: readList(options.neverAsk),
-		include: readChoice(context.getNodeParameter('include', item, 'all') ?? '', 'Enabled Tools', [
-			'all',
-			'selected',
-			'except',
-		]),
-		selection: readList(context.getNodeParameter('tools', item, [])),
-		hidden: namedRowsOf(options.hiddenParameters).map(referenceIn),
-		fixed: fixed.map(referenceIn),
+		include,
+		selection: include === 'except' ? guardList(tools, 'tools', 'Selected Tools') : readList(tools),
+		hidden: readHidden(options),
+		fixed: fixed.map(({ ref }) => ref),
 		skills: readList(options.skills),
 		passInstructions: isOn('passInstructions'),
 		omitDescriptions: isOn('omitDescriptions'),
@@ -81,5 +62,5 @@ export function readToolset(
 		resultTemplate: readText(options.resultTemplate),
 		progressTemplate: readText(options.progressTemplate ?? TOOLSET_DEFAULTS.progressTemplate),
 	};
-	return { options, settings, fixedValues: fixed.map(fixedValueIn) };
+	return { options, settings, fixedValues: fixed.map(({ value }) => value) };
 }

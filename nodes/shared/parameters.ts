@@ -1,5 +1,6 @@
 import type { ICredentialDataDecryptedObject } from 'n8n-workflow';
 import { Fault } from '../../core/fault';
+import { tryParseJson } from '../../core/json';
 import { lazy, memo } from '../../core/memo';
 import { splitList } from '../../core/text';
 import { type RunningContext, storedCredential } from './hostInternals';
@@ -42,6 +43,29 @@ export function credentialPerItem(
 		const index = item > 0 && (await varies()) ? item : 0;
 		return memo(read, index, () => context.getCredentials(type, index));
 	};
+}
+
+/** The parameter as it stands in the workflow, with its expressions. Null, if it was never added. */
+export function rawParameter(context: RunningContext, path: string): unknown {
+	return context.getNodeParameter(path, 0, null, { rawExpressions: true });
+}
+
+/**
+ * For a parameter whose absence widens what runs: an expression that finds nothing must not pass
+ * for one that was left out. Where `none` is a list, blank text is an empty one.
+ */
+export function found(
+	context: RunningContext,
+	value: unknown,
+	{ path, label, none }: { path: string; label: string; none?: '[]' | '{}' },
+): unknown {
+	const isNothing = none === '[]' ? value === undefined || value === null : !readText(value);
+	if (!isNothing || !String(rawParameter(context, path)).startsWith('=')) return value;
+	throw new Fault(
+		'input',
+		`The expression in ${label} gives nothing for this item`,
+		`Check it against the item.${none ? ` Where none is meant, have it give ${none}.` : ''}`,
+	);
 }
 
 export function readNumber(
@@ -89,9 +113,8 @@ export function readChoice<Choice extends string>(
 
 /** A list that was picked, typed, or given by an expression. */
 export function readList(value: unknown): string[] {
-	return Array.isArray(value)
-		? value.map((entry) => String(entry).trim())
-		: splitList(String(value ?? ''));
+	const list = typeof value === 'string' ? tryParseJson(value) : value;
+	return Array.isArray(list) ? list.map(readText) : splitList(readText(value));
 }
 
 export function readText(value: unknown): string {

@@ -114,3 +114,8 @@ export function rows(
 		options: [{ displayName: noun, name: 'values', values }],
 	};
 }
+
+/** n8n would read Liquid's braces as an expression of its own, and leave nothing of the template. */
+export function liquid(property: INodeProperties): INodeProperties {
+	return { ...property, noDataExpression: true };
+}

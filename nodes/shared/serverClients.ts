@@ -9,7 +9,7 @@ import { type HandshakeStore, SessionSlot } from '../../core/mcp/sessionSlot';
 import { memo } from '../../core/memo';
 import { credentialTypeFor, endpointFor } from './endpoint';
 import type { RunningContext } from './hostInternals';
-import { credentialPerItem } from './parameters';
+import { credentialPerItem, found } from './parameters';
 import { serverOptions } from './serverProperties';
 import { sessions } from './sessions';
 
@@ -48,6 +48,11 @@ export function serverClients(
 	const credentialAt = credentialPerItem(context, type);
 	const clients = new Map<string, ServerClient>();
 	return async (item, options) => {
+		found(context, options.allowedHosts, {
+			path: 'options.allowedHosts',
+			label: 'Allowed Hosts',
+			none: '[]',
+		});
 		const credential = await credentialAt(item);
 		const key = JSON.stringify([credential, serverOptions.map(({ name }) => options[name])]);
 		return memo(clients, key, () =>

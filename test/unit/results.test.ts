@@ -1,7 +1,8 @@
 import fc from 'fast-check';
 import { filesOf } from '../../core/agent/answer';
 import { pageOf } from '../../core/agent/paging';
-import { readToolResult, resultAsText } from '../../core/mcp/result';
+import { promptArguments } from '../../core/mcp/contents';
+import { readToolResult, resultAsText, roundingNotice } from '../../core/mcp/result';
 import { renderTemplate } from '../../core/template';
 import { caseOf, loopWith, memorySource, modelAt, SEEDED } from '../support/core';
 import { scriptedModel } from '../support/servers';
@@ -14,6 +15,22 @@ test('result-structured-and-empty', () => {
 		expect.stringContaining('returned nothing'),
 	]);
 	expect(results[0].structuredContent).toEqual({ stock: 41 });
+});
+
+test('a long id keeps its digits, or the result says that it may not have', () => {
+	const text = '{"id":1234567890123456789,"count":3}';
+	const structuredContent = JSON.parse(text);
+	const copied = readToolResult({ content: [{ type: 'text', text }], structuredContent });
+	expect(copied.structuredContent).toEqual({ id: '1234567890123456789', count: 3 });
+	expect([resultAsText(copied), roundingNotice(copied)]).toEqual([text, undefined]);
+	expect(roundingNotice(readToolResult({ structuredContent }))).toMatch(/may be rounded/);
+});
+
+test("a prompt's arguments are strings, and a null one is left out", () => {
+	expect(promptArguments({ city: 'Oslo', days: 3, state: null })).toEqual({
+		city: 'Oslo',
+		days: '3',
+	});
 });
 
 test('result-image-repeated', () => {

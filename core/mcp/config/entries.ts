@@ -1,8 +1,8 @@
 import { Fault } from '../../fault';
 import { isObject, type JsonObject } from '../../json';
-import { listSome } from '../../text';
+import { listSome, plainKey } from '../../text';
 import { isEntry, isSwitchedOff } from './entry';
-import { EntryFields, plainKey } from './entryFields';
+import { EntryFields } from './entryFields';
 import { parsePastedJson } from './pastedJson';
 
 export interface NamedEntry {

@@ -1,8 +1,9 @@
 import { parseArgsStringToArgv } from 'string-argv';
 import { Fault } from '../../fault';
 import { isObject, type JsonObject } from '../../json';
+import { plainKey } from '../../text';
 import { readEntryAuth } from './entryAuth';
-import { EntryFields, isScalar, plainKey } from './entryFields';
+import { EntryFields, isScalar } from './entryFields';
 import { unwrapRemote } from './remoteWrapper';
 import { bearer, type Command, type ServerDraft } from './server';
 

@@ -1,6 +1,7 @@
 import { Fault } from '../../fault';
 import { isObject } from '../../json';
-import { EntryFields, plainKey } from './entryFields';
+import { plainKey } from '../../text';
+import { EntryFields } from './entryFields';
 import { bearer, type ServerDraft } from './server';
 
 export const DEFAULT_KEY_HEADER = 'X-API-Key';

@@ -1,10 +1,6 @@
 import { Fault } from '../../fault';
 import { isObject, type JsonObject, mapValues } from '../../json';
-
-/** Products spell the same key as `server_url`, `serverUrl` or `ServerURL`. */
-export function plainKey(key: string): string {
-	return key.replace(/[\s_-]/g, '').toLowerCase();
-}
+import { plainKey } from '../../text';
 
 export function isScalar(value: unknown): value is string | number | boolean {
 	return ['string', 'number', 'boolean'].includes(typeof value);

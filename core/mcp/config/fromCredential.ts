@@ -31,14 +31,57 @@ export interface ServerFields {
 	variables?: Pairs;
 }
 
+/** An expression can put a number or an object where the form has text. */
+function asText(value: unknown): string {
+	return typeof value === 'string'
+		? value
+		: value === undefined || value === null
+			? ''
+			: JSON.stringify(value);
+}
+
+const TEXT_FIELDS = [
+	'serverName',
+	'description',
+	'url',
+	'token',
+	'apiKeyHeader',
+	'user',
+	'password',
+	'command',
+	'json',
+] as const;
+
+function withText(fields: ServerFields): ServerFields {
+	return {
+		...fields,
+		...Object.fromEntries(TEXT_FIELDS.map((name) => [name, asText(fields[name])])),
+	};
+}
+
 function toRecord(pairs: Pairs | undefined): Record<string, string> {
-	const named = (pairs?.values ?? []).filter(({ name }) => name.trim());
-	return Object.fromEntries(named.map(({ name, value }) => [name.trim(), String(value ?? '')]));
+	const entries = (pairs?.values ?? []).map(({ name, value }) => [
+		asText(name).trim(),
+		asText(value),
+	]);
+	return Object.fromEntries(entries.filter(([name]) => name));
+}
+
+/** A header may say whose data is meant, so one whose expression found nothing is not sent blank. */
+function headersOf({ headers }: ServerFields): Record<string, string> {
+	const entries = Object.entries(toRecord(headers));
+	return Object.fromEntries(
+		entries.map(([name, value]) => [name, required(value, `${name} header`)]),
+	);
 }
 
 function required(value: string | undefined, label: string): string {
 	if (value?.trim()) return value.trim();
-	throw new Fault('setup', `The credential's ${label} is empty`, 'Fill it in.');
+	throw new Fault(
+		'setup',
+		`The credential's ${label} is empty`,
+		'Fill it in, or check its expression.',
+	);
 }
 
 function authOf(fields: ServerFields): Pick<ServerDraft, 'headers' | 'basicAuth'> {
@@ -70,7 +113,7 @@ function draftFromForm(fields: ServerFields, variables: Record<string, string>):
 	}
 	const sendsToken = preset?.token === 'required' || (preset?.token === 'optional' && token.trim());
 	const auth = authOf(preset ? { token, authentication: sendsToken ? 'bearer' : 'none' } : fields);
-	const typed = fillPlaceholders({ url, headers: toRecord(fields.headers) }, variables);
+	const typed = fillPlaceholders({ url, headers: headersOf(fields) }, variables);
 	return {
 		...auth,
 		name: preset?.name,
@@ -100,7 +143,8 @@ function draftFromJson(
 }
 
 /** `wanted` picks among the servers of a JSON configuration. */
-export function serverFromCredential(fields: ServerFields, wanted = ''): ServerConfig {
+export function serverFromCredential(given: ServerFields, wanted = ''): ServerConfig {
+	const fields = withText(given);
 	const variables = toRecord(fields.variables);
 	const draft = fields.useJson
 		? draftFromJson(fields, variables, wanted)
@@ -113,5 +157,5 @@ export function serverFromCredential(fields: ServerFields, wanted = ''): ServerC
 
 /** The names that a node can pick from: one blank name when the credential holds a lone server. */
 export function serverNames(fields: ServerFields): string[] {
-	return fields.useJson ? enabledNames(pastedEntries(fields.json ?? '')) : [''];
+	return fields.useJson ? enabledNames(pastedEntries(asText(fields.json))) : [''];
 }
