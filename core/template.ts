@@ -25,7 +25,11 @@ async function withEngine<Result>(
 	try {
 		return use(liquid);
 	} catch (error) {
-		throw new Fault('input', `${label}: ${messageOf(error)}`, 'Correct the Liquid template.');
+		throw new Fault(
+			'input',
+			`${label}: ${messageOf(error)}`,
+			'Correct the Liquid template. It cannot hold n8n expressions.',
+		);
 	}
 }
 

@@ -69,11 +69,12 @@ function judgeCall(
 	const { missedApprovers = [], expiresAt, round } = item;
 	if (missedApprovers.length > 0)
 		warn(work.question, `The request for approval did not reach: ${missedApprovers.join(', ')}.`);
+	const undelivered = item.undelivered ?? (round ? undefined : item.error);
 	if (item.decision) {
 		decide(work, call, item, rule);
-	} else if (item.undelivered) {
-		warn(work.question, item.undelivered);
-		block(work, call, `nobody could be asked. ${item.undelivered}`);
+	} else if (undelivered) {
+		warn(work.question, undelivered);
+		block(work, call, `nobody could be asked. ${undelivered}`);
 	} else if (!expiresAt || !round) {
 		throw new Fault(
 			'setup',

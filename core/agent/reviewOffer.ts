@@ -49,7 +49,7 @@ function namesWithin(schema: JsonObject, names: string[] = []): string[] {
 
 /** An argument that is fixed for every tool must not be left to the model where one spells or nests it differently. */
 function assertNoneEscapes(settings: ToolsetSettings, tool: Tool): void {
-	for (const ref of settings.fixed.filter((each) => !each.tool && !appliesTo(tool, each))) {
+	for (const ref of settings.fixed.filter((each) => !each.tool)) {
 		const open = omit(propertiesOf(parametersOfTool(tool)), concealedNames(settings, tool));
 		const escape = Object.keys(open).find((name) =>
 			namesWithin({ properties: { [name]: open[name] } })

@@ -49,6 +49,8 @@ const returningShape = decisionShape.extend({
 	shownDigest: z.string().optional(),
 	missedApprovers: z.array(z.string()).optional(),
 	undelivered: z.string().optional(),
+	/** Set by a node's error output. */
+	error: z.string().optional().catch(undefined),
 	server: z.unknown().optional(),
 	tool: z.unknown().optional(),
 	args: z.unknown().optional(),

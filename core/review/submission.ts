@@ -5,7 +5,7 @@ import { violationOf } from '../schema/check';
 import type { Approval, Decision } from './approval';
 import { decisionShape, describeIssues } from './returningCall';
 
-const body = z.object({ decisions: z.array(decisionShape) });
+const body = z.strictObject({ decisions: z.array(decisionShape) });
 
 const refusal = (message: string, remedy: string): Fault => new Fault('input', message, remedy);
 

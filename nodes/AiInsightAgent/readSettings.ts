@@ -4,8 +4,9 @@ import { Fault } from '../../core/fault';
 import { type JsonObject, readJsonObject } from '../../core/json';
 import { DEFAULTS } from '../../core/limits';
 import { inlineReferences } from '../../core/schema/inline';
+import { typesOf } from '../../core/schema/walk';
+import { found } from '../shared/expressions';
 import {
-	found,
 	readBoolean,
 	readChoice,
 	readList,
@@ -59,7 +60,7 @@ export function readRunOptions(context: IExecuteFunctions): RunOptions {
 			}),
 		modelRetries: count(option('modelRetries'), 'Model Retries', DEFAULTS.modelRetries, 0),
 		auditWorkflowId: readText(
-			found(context, readLocator(option('auditWorkflow')), {
+			found(context, 0, readLocator(option('auditWorkflow')), {
 				path: 'options.auditWorkflow.value',
 				label: 'Audit Workflow',
 			}),
@@ -67,15 +68,17 @@ export function readRunOptions(context: IExecuteFunctions): RunOptions {
 	};
 }
 
-const SHAPE_KEYWORDS = ['type', 'properties', '$ref', 'anyOf', 'oneOf', 'allOf', 'enum', 'const'];
+const TYPES = ['object', 'array', 'string', 'number', 'integer', 'boolean', 'null'];
+const SHAPE_KEYWORDS = ['properties', '$ref', 'anyOf', 'oneOf', 'allOf', 'enum', 'const'];
 
 function readOutputSchema(schema: JsonObject = {}): JsonObject | undefined {
 	if (Object.keys(schema).length === 0) return undefined;
 	// Unknown keywords are valid, so a sample or a wrapped schema would accept any answer.
-	if (!SHAPE_KEYWORDS.some((keyword) => keyword in schema))
+	const hasType = typesOf(schema).some((type) => TYPES.includes(String(type).toLowerCase()));
+	if (!hasType && !SHAPE_KEYWORDS.some((keyword) => keyword in schema))
 		throw new Fault(
 			'input',
-			'Output Schema is not a JSON Schema: it has no "type" or "properties"',
+			'Output Schema is not a JSON Schema: it has no "properties", nor a "type" such as "object"',
 			'Give the schema itself, as in {"type": "object", "properties": {…}}, and not a sample or a wrapper.',
 		);
 	try {
@@ -105,8 +108,12 @@ export function readQuestionOptions(context: IExecuteFunctions, item: number): Q
 	const mode = readChoice(options.mode, 'Mode', ['agent', 'oneShot', 'singleTool']);
 	const given = (value: unknown): boolean => readText(value) !== '';
 	const object = (name: string, label: string): JsonObject | undefined => {
-		const value = found(context, options[name], { path: `options.${name}`, label, none: '{}' });
-		return given(value) ? readJsonObject(value, label) : undefined;
+		const value = found(context, item, options[name], {
+			path: `options.${name}`,
+			label,
+			none: '{}',
+		});
+		return given(value) ? readJsonObject(readText(value), label) : undefined;
 	};
 	const template = readText(options.template);
 	const agent: AgentSettings = {
@@ -152,10 +159,11 @@ export function readQuestionOptions(context: IExecuteFunctions, item: number): Q
 			'Remove it, or change the mode.',
 		);
 
+	const isMapped = mode === 'singleTool' && agent.argumentSource === 'mapped';
 	return {
 		agent,
 		systemPrompt: readText(options.systemPrompt),
-		mappedArgs: object('toolArguments', 'Tool Arguments'),
+		mappedArgs: isMapped ? object('toolArguments', 'Tool Arguments') : undefined,
 		nodesWithoutApproval: readList(options.nodesWithoutApproval),
 	};
 }

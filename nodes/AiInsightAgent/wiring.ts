@@ -26,7 +26,7 @@ export function approvalBranch(context: IExecuteFunctions): Set<string> {
 	return branch;
 }
 
-function assertToolNodeIsUsable({ name, type, retryOnFail }: INode): void {
+function assertToolNodeIsUsable({ name, type, retryOnFail, onError, continueOnFail }: INode): void {
 	if (type.endsWith('HitlTool')) {
 		throw new Fault(
 			'setup',
@@ -34,7 +34,15 @@ function assertToolNodeIsUsable({ name, type, retryOnFail }: INode): void {
 			'Attach its tools to the agent directly: the agent asks for approval itself.',
 		);
 	}
-	if (retryOnFail && !type.endsWith('.mcpToolset')) {
+	if (type.endsWith('.mcpToolset')) return;
+	if (continueOnFail || onError?.startsWith('continue')) {
+		throw new Fault(
+			'setup',
+			`The tool "${name}" is set to continue on error, which would audit a failed call as a success`,
+			'Set its On Error to Stop Workflow. The agent goes on after a failed call, and tells the model.',
+		);
+	}
+	if (retryOnFail) {
 		throw new Fault(
 			'setup',
 			`Retry On Fail is on for the tool "${name}", which could run an approved call twice`,

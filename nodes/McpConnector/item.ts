@@ -3,7 +3,8 @@ import { Fault } from '../../core/fault';
 import { type JsonObject, readJsonObject } from '../../core/json';
 import type { ResultFile } from '../../core/mcp/result';
 import type { ServerClient } from '../../core/mcp/serverClient';
-import { found, readLocator } from '../shared/parameters';
+import { found } from '../shared/expressions';
+import { readLocator } from '../shared/parameters';
 
 export interface Output {
 	json: JsonObject;
@@ -41,5 +42,5 @@ export function requiredLocator({ context, index }: Item, name: string, label: s
 export function jsonArguments({ context, index }: Item): JsonObject {
 	const [path, label] = ['argumentsJson', 'Arguments'];
 	const value = context.getNodeParameter(path, index, '{}');
-	return readJsonObject(found(context, value, { path, label, none: '{}' }), label);
+	return readJsonObject(found(context, index, value, { path, label, none: '{}' }), label);
 }

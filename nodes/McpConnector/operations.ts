@@ -6,7 +6,7 @@ import { testConnection } from '../../core/mcp/connectionTest';
 import { promptArguments, readPrompt, readResource } from '../../core/mcp/contents';
 import type { ServerClient } from '../../core/mcp/serverClient';
 import { markChanges } from '../../core/mcp/toolChanges';
-import { rawParameter } from '../shared/parameters';
+import { rawParameter } from '../shared/expressions';
 import { prepareCall } from './callTool';
 import { type Item, jsonArguments, type Operation, type Output, requiredLocator } from './item';
 

@@ -1,7 +1,8 @@
 import type { IDataObject, ISupplyDataFunctions } from 'n8n-workflow';
 import type { ParameterRef } from '../../core/agent/settings';
 import { Fault } from '../../core/fault';
-import { rawParameter, readText } from '../shared/parameters';
+import { embeddedResults, rawParameter } from '../shared/expressions';
+import { readText } from '../shared/parameters';
 
 export const rowsOf = (collection: unknown): IDataObject[] =>
 	(collection as { values?: IDataObject[] } | undefined)?.values ?? [];
@@ -21,16 +22,34 @@ export function readHidden(options: IDataObject): ParameterRef[] {
 		.map((row) => referenceIn(row, 'Hidden Parameters'));
 }
 
-function hasGap(value: unknown): boolean {
-	if (typeof value !== 'object' || value === null) return !readText(value) || Number.isNaN(value);
-	const parts = Object.values(value);
-	return parts.length === 0 || parts.some(hasGap);
+const EMPTY = ['', '[]', '{}'];
+
+/** Whether a value lacks something. An empty part is meant if the expression spells it out. */
+function hasGap(value: unknown, source: string): boolean {
+	if (value === undefined || Number.isNaN(value)) return true;
+	if (EMPTY.includes(readText(value)))
+		return !source.replaceAll("'", '"').includes(JSON.stringify(value));
+	// JavaScript joins a missing value to text as a word.
+	if (typeof value === 'string')
+		return /[+`]/.test(source) && /\b(undefined|null|NaN)\b/.test(value);
+	const isData = typeof value === 'object' && value !== null && !('toJSON' in value);
+	return isData && Object.values(value).some((part) => hasGap(part, source));
 }
 
-/** In `owner:{{ $json.email }}` the text around an expression would hide that it found nothing. */
-function embeddedExpressions(raw: unknown): string[] {
-	if (typeof raw !== 'string' || !raw.startsWith('=')) return [];
-	return (raw.match(/\{\{[^]*?\}\}/g) ?? []).filter((expression) => raw !== `=${expression}`);
+/** The expression that leaves a fixed value incomplete, if any does. */
+function gapIn(
+	context: ISupplyDataFunctions,
+	item: number,
+	raw: unknown,
+	value: unknown,
+): string | undefined {
+	if (raw === value) return readText(value) ? undefined : 'its value';
+	const source = readText(raw).replace(/^=/, '');
+	if (EMPTY.includes(readText(value))) return source;
+	const parts = embeddedResults(context, raw, item);
+	return (parts.length > 0 ? parts : [{ source, value }]).find((part) =>
+		hasGap(part.value, part.source),
+	)?.source;
 }
 
 /** An expression that finds nothing must not widen a call, as an empty row filter would. */
@@ -39,16 +58,17 @@ export function readFixed(
 	item: number,
 	options: IDataObject,
 ): Array<{ ref: ParameterRef; value: unknown }> {
+	const rawRows = rowsOf(rawParameter(context, 'options.fixedArguments'));
 	return rowsOf(options.fixedArguments).flatMap((row, place) => {
-		if (isUnused(row)) return [];
+		const raw = rawRows[place] ?? row;
+		if (isUnused(raw)) return [];
 		const ref = referenceIn(row, 'Fixed Arguments');
-		const raw = rawParameter(context, `options.fixedArguments.values[${place}].value`);
-		const parts = embeddedExpressions(raw).map((part) => context.evaluateExpression(part, item));
-		if (![row.value, ...parts].some(hasGap)) return [{ ref, value: row.value }];
+		const gap = gapIn(context, item, raw.value, row.value);
+		if (gap === undefined) return [{ ref, value: row.value }];
 		throw new Fault(
 			'input',
 			`The fixed argument "${ref.name}" has no value for this question, or lacks a part of it`,
-			"Check its expression, and the question's item.",
+			`Check ${gap} against the question's item. Where a part may be empty, say so, as in ?? "" or ?? null.`,
 		);
 	});
 }

@@ -1,6 +1,7 @@
 import type { IDataObject, ISupplyDataFunctions } from 'n8n-workflow';
 import { TOOLSET_DEFAULTS, type ToolsetSettings } from '../../core/agent/settings';
-import { found, readBoolean, readChoice, readList, readText } from '../shared/parameters';
+import { found } from '../shared/expressions';
+import { readBoolean, readChoice, readList, readText } from '../shared/parameters';
 import { readFixed, readHidden, rowsOf } from './parameterRows';
 
 export interface ToolsetParameters {
@@ -27,7 +28,7 @@ export function readToolset(
 	const options = context.getNodeParameter('options', item, {}) as IDataObject;
 	const fixed = readFixed(context, item, options);
 	const guardList = (value: unknown, path: string, label: string): string[] =>
-		readList(found(context, value, { path, label, none: '[]' }));
+		readList(found(context, item, value, { path, label, none: '[]' }));
 	const include = readChoice(
 		context.getNodeParameter('include', item, 'all') ?? '',
 		'Enabled Tools',

@@ -4,6 +4,7 @@ import { isoTime } from '../../core/clock';
 import { Fault, toFault } from '../../core/fault';
 import { type Approval, shownDigest } from '../../core/review/approval';
 import { assertHostIsSupported } from '../shared/hostCheck';
+import { canvas } from '../shared/hostInternals';
 import { assertRunsOnEveryItem } from '../shared/nodeSettings';
 import { showWarnings } from '../shared/output';
 import { sessions } from '../shared/sessions';
@@ -106,6 +107,21 @@ function creditRule(context: IExecuteFunctions): void {
 	});
 }
 
+/** The agent blocks such calls, and tells the model why, unless the error output leads to another wait node. */
+function undelivered(context: IExecuteFunctions, cause: string): INodeExecutionData[] {
+	const { name, onError } = context.getNode();
+	const hasErrorBranch =
+		onError === 'continueErrorOutput' && canvas(context).connections[name]?.main?.[1]?.length;
+	return context.getInputData().map(({ json }, item) => ({
+		// n8n moves a lone error to the error output, and puts the input item's fields back on it.
+		json:
+			hasErrorBranch && !json.round && !json.decision
+				? { error: cause }
+				: { ...json, ...(json.round && { decision: undefined }), undelivered: cause },
+		pairedItem: { item },
+	}));
+}
+
 export async function execute(context: IExecuteFunctions): Promise<INodeExecutionData[][]> {
 	const items = context.getInputData();
 	try {
@@ -116,13 +132,6 @@ export async function execute(context: IExecuteFunctions): Promise<INodeExecutio
 		return places.length > 0 ? await park(context, places) : [items];
 	} catch (error) {
 		if (!context.continueOnFail()) return Promise.reject(error);
-		// The agent blocks such a call, and tells the model why.
-		const undelivered = toFault(error).explanation;
-		return [
-			items.map(({ json }, item) => ({
-				json: { ...json, ...(json.round && { decision: undefined }), undelivered },
-				pairedItem: { item },
-			})),
-		];
+		return [undelivered(context, toFault(error).explanation)];
 	}
 }

@@ -59,7 +59,7 @@ export function readParameters(
 		),
 	);
 	const distinct = [...new Set(places.map((place) => read(place)))];
-	if (distinct.length > 1) {
+	if (new Set(distinct.map((each) => each.replace(/\s|\\[rn]/g, '').toLowerCase())).size > 1) {
 		throw new Fault(
 			'setup',
 			'The calls of this round have different approvers or timeouts',

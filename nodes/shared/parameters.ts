@@ -45,29 +45,6 @@ export function credentialPerItem(
 	};
 }
 
-/** The parameter as it stands in the workflow, with its expressions. Null, if it was never added. */
-export function rawParameter(context: RunningContext, path: string): unknown {
-	return context.getNodeParameter(path, 0, null, { rawExpressions: true });
-}
-
-/**
- * For a parameter whose absence widens what runs: an expression that finds nothing must not pass
- * for one that was left out. Where `none` is a list, blank text is an empty one.
- */
-export function found(
-	context: RunningContext,
-	value: unknown,
-	{ path, label, none }: { path: string; label: string; none?: '[]' | '{}' },
-): unknown {
-	const isNothing = none === '[]' ? value === undefined || value === null : !readText(value);
-	if (!isNothing || !String(rawParameter(context, path)).startsWith('=')) return value;
-	throw new Fault(
-		'input',
-		`The expression in ${label} gives nothing for this item`,
-		`Check it against the item.${none ? ` Where none is meant, have it give ${none}.` : ''}`,
-	);
-}
-
 export function readNumber(
 	value: unknown,
 	label: string,
@@ -114,7 +91,8 @@ export function readChoice<Choice extends string>(
 /** A list that was picked, typed, or given by an expression. */
 export function readList(value: unknown): string[] {
 	const list = typeof value === 'string' ? tryParseJson(value) : value;
-	return Array.isArray(list) ? list.map(readText) : splitList(readText(value));
+	if (!Array.isArray(list)) return splitList(readText(value));
+	return [...new Set(list.map(readText).filter(Boolean))];
 }
 
 export function readText(value: unknown): string {

@@ -8,8 +8,9 @@ import type { Handshake } from '../../core/mcp/session';
 import { type HandshakeStore, SessionSlot } from '../../core/mcp/sessionSlot';
 import { memo } from '../../core/memo';
 import { credentialTypeFor, endpointFor } from './endpoint';
+import { found } from './expressions';
 import type { RunningContext } from './hostInternals';
-import { credentialPerItem, found } from './parameters';
+import { credentialPerItem } from './parameters';
 import { serverOptions } from './serverProperties';
 import { sessions } from './sessions';
 
@@ -48,7 +49,7 @@ export function serverClients(
 	const credentialAt = credentialPerItem(context, type);
 	const clients = new Map<string, ServerClient>();
 	return async (item, options) => {
-		found(context, options.allowedHosts, {
+		found(context, item, options.allowedHosts, {
 			path: 'options.allowedHosts',
 			label: 'Allowed Hosts',
 			none: '[]',

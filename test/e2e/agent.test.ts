@@ -123,11 +123,12 @@ describe("n8n's own sub-nodes", () => {
 		);
 	});
 
-	test.concurrent('a tool with Retry On Fail is refused', async () => {
-		const flow = await agentFlow({
-			extend: attach('Sum', 'ai.toolCalculator', {}, { retryOnFail: true }),
-		});
-		expect((await flow.run('Hello')).error).toMatch(/Retry On Fail is on for the tool "Sum"/);
+	test.concurrent.each([
+		[{ retryOnFail: true }, /Retry On Fail is on for the tool "Sum"/],
+		[{ onError: 'continueRegularOutput' }, /"Sum" is set to continue on error/],
+	])('a tool with %j is refused', async (settings, message) => {
+		const flow = await agentFlow({ extend: attach('Sum', 'ai.toolCalculator', {}, settings) });
+		expect((await flow.run('Hello')).error).toMatch(message);
 	});
 
 	test.concurrent('a memory carries each session on, with its calls, across a wait', async () => {

@@ -46,7 +46,7 @@ describe('Slack', () => {
 	test.concurrent(
 		'a channel and people each get a link, and every message is updated with the decision',
 		async () => {
-			const flow = await slackFlow('Approvals, ops@example.com, U0LEAD0001, #nowhere');
+			const flow = await slackFlow('Approvals, Ops <ops@example.com>, U0LEAD0001, #nowhere');
 			const id = await flow.start(plan([close('T1')]));
 			const posts = await slack.postsFor(id, 3);
 			expect(new Set(posts.map(({ link }) => link)).size).toBe(3);
@@ -130,6 +130,35 @@ test.concurrent(
 		]);
 	},
 );
+
+test.concurrent.each([
+	['a second wait node', 'accepted', 'Backup'],
+	['the agent', 'blocked', 'Agent'],
+	['nothing', 'blocked', undefined],
+])("a wait node's error output that leads to %s has its call %s", async (_name, status, target) => {
+	const extend = (canvas) => {
+		const { parameters, credentials } = canvas.workflow.nodes.find(({ name }) => name === 'Wait');
+		canvas
+			.add('Backup', 'our.waitForApproval', {
+				parameters: { ...parameters, toEmail: 'backup@example.com' },
+				credentials,
+			})
+			.connect('Backup', 'Agent');
+		if (target) canvas.connect('Wait', target, 1);
+	};
+	const flow = await agentFlow({
+		wait: { toEmail: 'unknown@example.com' },
+		waitNode: { onError: 'continueErrorOutput' },
+		extend,
+	});
+	const id = await flow.start('No tools', plan([close('T1')]), plan([close('T2')]));
+	if (target === 'Backup') await decide(await flow.link());
+	expect(await flow.answers(id)).toMatchObject([
+		{ toolCalls: [] },
+		{ toolCalls: [{ status, args: '{"id":"T1"}' }] },
+		{ toolCalls: [{ status, args: '{"id":"T2"}' }] },
+	]);
+});
 
 describe('edits', () => {
 	test.concurrent('are checked, told to the model, and kept beside the original', async () => {
@@ -246,6 +275,7 @@ describe('the branch', () => {
 			await flow.start(
 				{ question: 'No tools', boss: 'a@example.com' },
 				{ question, boss: 'b@example.com' },
+				{ question, boss: 'B@example.com ' },
 			);
 			await decide(await flow.link());
 			expect((await flow.inbox.next()).to).toBe('b@example.com');

@@ -25,6 +25,8 @@ describe('an expression that finds nothing switches no guard off', () => {
 		['Output Schema', { options: { outputSchema: NOTHING } }],
 		['Audit Workflow', { options: { auditWorkflow: locate(NOTHING) } }],
 		['Selected Tools', { toolset: { include: 'except', tools: NOTHING } }],
+		['Selected Tools', { toolset: { include: 'except', tools: `${NOTHING} ` } }],
+		['Always Ask For', { toolset: { options: { alwaysAsk: '={{ [$json.missing] }}' } } }],
 		['Always Ask For', { toolset: { options: { alwaysAsk: NOTHING } } }],
 		['Allowed Hosts', { toolset: { options: { allowedHosts: NOTHING } } }],
 	])('%s', async (label, { options, toolset }) => {
@@ -36,6 +38,8 @@ describe('an expression that finds nothing switches no guard off', () => {
 		'=owner:{{ $json.missing }}',
 		'={{ Number($json.missing) }}',
 		'={{ [] }}',
+		'={{ "owner:" + $json.missing }}',
+		'=owner:{{ $json.question.slice(0, 0) }}',
 		'={{ { open: true, owner: $json.missing } }}',
 	])('the fixed argument %s', async (value) => {
 		expect(await failureOf(await flowWith(fixed({ name: 'user', value })))).toMatch(
@@ -91,6 +95,19 @@ describe('fixed arguments', () => {
 		expect(flow.server.calls).toMatchObject([{ args: { user: 'team:red' } }]);
 	});
 
+	test.concurrent.each([
+		['=after:{{ $now }}', expect.stringMatching(/^after:20\d\d-/)],
+		['=a{{ $json.question ? "" : " b" }}', 'a'],
+		['={{ { owner: "ann", deleted: null } }}', { owner: 'ann', deleted: null }],
+		['a + undefined', 'a + undefined'],
+	])('%s is complete', async (value, filter) => {
+		const server = await mcpServer({
+			tools: [{ name: 'find', inputSchema: object({ filter: {} }) }],
+		});
+		await (await flowWith(fixed({ name: 'filter', value }), { server })).ask(plan([['find']]));
+		expect(server.calls).toMatchObject([{ args: { filter } }]);
+	});
+
 	test.concurrent('a value of the wrong type is named in the Answer', async () => {
 		const tools = [{ name: 'find', inputSchema: object({ team: { type: 'integer' } }) }];
 		const flow = await flowWith(fixed({ name: 'team', value: '007' }), {
@@ -113,10 +130,13 @@ test.concurrent('a list of tools may come as JSON text', async () => {
 	]);
 });
 
-test.concurrent('a sample is not taken for an output schema', async () => {
-	const flow = await agentFlow({ options: { outputSchema: '{"name": "Ann"}' } });
-	expect(await failureOf(flow)).toMatch(/Output Schema is not a JSON Schema/);
-});
+test.concurrent.each(['{"name": "Ann"}', '{"type": "json_schema", "json_schema": {}}'])(
+	'%s is not taken for an output schema',
+	async (outputSchema) => {
+		const flow = await agentFlow({ options: { outputSchema } });
+		expect(await failureOf(flow)).toMatch(/Output Schema is not a JSON Schema/);
+	},
+);
 
 test.concurrent(
 	'a model that makes no call fails Single Tool, and is pointed out in One Shot',

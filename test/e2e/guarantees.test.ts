@@ -281,7 +281,8 @@ describe('5. A link is good for its own round and approver only', () => {
 			expect((await submit(link.replace('lead', 'boss'), accept(await callsAt(link)))).status).toBe(
 				401,
 			);
-			await decide(link, 'accept', { approver: 'boss@example.com' });
+			expect((await decide(link, 'accept', { approver: 'boss@example.com' })).status).toBe(400);
+			await decide(link);
 			expect(await flow.answers(id)).toMatchObject([
 				{
 					toolCalls: [{ approver: 'lead@example.com' }],

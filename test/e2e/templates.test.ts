@@ -124,6 +124,12 @@ test('a scheduled batch stores its answers and audit rows, then reports the ques
 			executionId: id,
 		}),
 	);
+
+	const unreachable = filledIn('scheduled-batch');
+	nodeOf(unreachable, 'waitForApproval').parameters.toEmail = 'unknown@example.com';
+	const failed = await executeManually(n8n, await n8n.publish(unreachable), 'Every morning');
+	expect((await n8n.finished(failed)).error).toMatch(/3 question.*No such mailbox/);
+	expect(await rowsOf('insight_answers')).toHaveLength(6);
 });
 
 test('the monitor reports changed tools, and an outage', async () => {

@@ -21,7 +21,9 @@ function readRecipient(typed: string): string {
 	const id = /(?:^|\/archives\/|\/team\/|^<?[@#])([CGDUW](?=[A-Z]*\d)[A-Z\d]{6,})\b/.exec(
 		typed,
 	)?.[1];
-	if (id || /^[^@\s]+@[^@\s]+$/.test(typed)) return id ?? typed;
+	const address = /(?:^|<)([^@\s<>]+@[^@\s<>]+)>?$/.exec(typed)?.[1];
+	const known = id ?? address;
+	if (known) return known;
 	if (!typed.startsWith('@')) return `#${typed.replace(/^#\s*/, '').toLowerCase()}`;
 	throw new Fault(
 		'input',
