@@ -83,7 +83,11 @@ function keepDigits(_key: string, value: unknown, context?: { source?: string })
 	return isRounded && /^-?\d+$/.test(context?.source ?? '') ? context?.source : value;
 }
 
-/** Keeps such a number as a string of its digits. A reviver is slow, and needless for under 16 digits. */
+export function mayHoldLongInteger(json: string): boolean {
+	return /\d{16}/.test(json);
+}
+
+/** Keeps such a number as a string of its digits. A reviver is slow, so it is used only where needed. */
 export function tryParseExactJson(text: string): unknown {
-	return tryParseJson(text, /\d{16}/.test(text) ? keepDigits : undefined);
+	return tryParseJson(text, mayHoldLongInteger(text) ? keepDigits : undefined);
 }

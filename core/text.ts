@@ -40,3 +40,8 @@ export function withoutCodeFence(text: string): string {
 export function plainKey(key: string): string {
 	return key.replace(/[\s_-]/g, '').toLowerCase();
 }
+
+/** An expression can put a number or an object where text is expected. */
+export function asText(value: unknown): string {
+	return typeof value === 'object' && value !== null ? JSON.stringify(value) : String(value ?? '');
+}

@@ -15,9 +15,11 @@ export function fixedArgs(
 	const rows = [...settings.fixed.entries()].filter(([, ref]) => appliesTo(tool, ref));
 	// A row that names the tool comes last, and so wins over one for every tool.
 	rows.sort(([, a], [, b]) => a.tool.length - b.tool.length);
-	const schemas = propertiesOf(parametersOfTool(tool));
 	return Object.fromEntries(
-		rows.map(([index, { name }]) => [name, typed(values[index], schemas[name])]),
+		rows.map(([index, { name }]) => [
+			name,
+			typed(values[index], propertiesOf(parametersOfTool(tool))[name]),
+		]),
 	);
 }
 

@@ -1,4 +1,5 @@
 import { type JsonObject, mapValues } from '../json';
+import { asText } from '../text';
 import { FileShelf, type ResultFile, textOf } from './result';
 
 export interface Contents {
@@ -9,9 +10,7 @@ export interface Contents {
 /** A prompt's arguments are all strings. */
 export function promptArguments(args: JsonObject): Record<string, string> {
 	const given = Object.entries(args).filter(([, value]) => value !== null && value !== undefined);
-	return mapValues(Object.fromEntries(given), (value) =>
-		typeof value === 'string' ? value : JSON.stringify(value),
-	);
+	return mapValues(Object.fromEntries(given), asText);
 }
 
 export function readPrompt(raw: JsonObject): Contents {

@@ -4,6 +4,7 @@ import {
 	isObject,
 	type JsonObject,
 	mapStrings,
+	mayHoldLongInteger,
 	omit,
 	tryParseExactJson,
 	tryParseJson,
@@ -99,9 +100,8 @@ export function readToolResult(raw: JsonObject): ToolResult {
 
 function mirrors(text: unknown, structured: unknown): boolean {
 	if (typeof text !== 'string' || structured === undefined) return false;
-	return [tryParseJson, tryParseExactJson].some((parse) =>
-		isDeepStrictEqual(parse(text), structured),
-	);
+	if (isDeepStrictEqual(tryParseJson(text), structured)) return true;
+	return mayHoldLongInteger(text) && isDeepStrictEqual(tryParseExactJson(text), structured);
 }
 
 /** The SDK has rounded any long id by now, but the copy that servers send as text still has its digits. */

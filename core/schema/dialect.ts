@@ -1,10 +1,9 @@
 import { isObject, type JsonObject } from '../json';
 import { mapSubschemas, propertiesOf } from './walk';
 
+export const TYPE_NAMES = ['array', 'boolean', 'integer', 'null', 'number', 'object', 'string'];
 const TYPES = new Map([
-	...['array', 'boolean', 'integer', 'null', 'number', 'object', 'string'].map(
-		(type) => [type, type] as const,
-	),
+	...TYPE_NAMES.map((type) => [type, type] as const),
 	...Object.entries({
 		bool: 'boolean',
 		dict: 'object',

@@ -3,6 +3,7 @@ import type { AgentSettings } from '../../core/agent/settings';
 import { Fault } from '../../core/fault';
 import { type JsonObject, readJsonObject } from '../../core/json';
 import { DEFAULTS } from '../../core/limits';
+import { TYPE_NAMES } from '../../core/schema/dialect';
 import { inlineReferences } from '../../core/schema/inline';
 import { typesOf } from '../../core/schema/walk';
 import { found } from '../shared/expressions';
@@ -68,13 +69,12 @@ export function readRunOptions(context: IExecuteFunctions): RunOptions {
 	};
 }
 
-const TYPES = ['object', 'array', 'string', 'number', 'integer', 'boolean', 'null'];
 const SHAPE_KEYWORDS = ['properties', '$ref', 'anyOf', 'oneOf', 'allOf', 'enum', 'const'];
 
 function readOutputSchema(schema: JsonObject = {}): JsonObject | undefined {
 	if (Object.keys(schema).length === 0) return undefined;
 	// Unknown keywords are valid, so a sample or a wrapped schema would accept any answer.
-	const hasType = typesOf(schema).some((type) => TYPES.includes(String(type).toLowerCase()));
+	const hasType = typesOf(schema).some((type) => TYPE_NAMES.includes(String(type).toLowerCase()));
 	if (!hasType && !SHAPE_KEYWORDS.some((keyword) => keyword in schema))
 		throw new Fault(
 			'input',
@@ -108,12 +108,9 @@ export function readQuestionOptions(context: IExecuteFunctions, item: number): Q
 	const mode = readChoice(options.mode, 'Mode', ['agent', 'oneShot', 'singleTool']);
 	const given = (value: unknown): boolean => readText(value) !== '';
 	const object = (name: string, label: string): JsonObject | undefined => {
-		const value = found(context, item, options[name], {
-			path: `options.${name}`,
-			label,
-			none: '{}',
-		});
-		return given(value) ? readJsonObject(readText(value), label) : undefined;
+		const text = readText(options[name]);
+		found(context, item, text, { path: `options.${name}`, label, none: '{}' });
+		return text ? readJsonObject(text, label) : undefined;
 	};
 	const template = readText(options.template);
 	const agent: AgentSettings = {

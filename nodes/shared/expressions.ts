@@ -1,3 +1,4 @@
+import { isExpression } from 'n8n-workflow';
 import { Fault } from '../../core/fault';
 import type { RunningContext } from './hostInternals';
 import { readText } from './parameters';
@@ -6,9 +7,6 @@ import { readText } from './parameters';
 export function rawParameter(context: RunningContext, path: string): unknown {
 	return context.getNodeParameter(path, 0, null, { rawExpressions: true });
 }
-
-const isExpression = (raw: unknown): raw is string =>
-	typeof raw === 'string' && raw.startsWith('=');
 
 /** With text around it, even a space, an expression that finds nothing leaves no trace in the value. */
 export function embeddedResults(

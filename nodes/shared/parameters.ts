@@ -2,7 +2,7 @@ import type { ICredentialDataDecryptedObject } from 'n8n-workflow';
 import { Fault } from '../../core/fault';
 import { tryParseJson } from '../../core/json';
 import { lazy, memo } from '../../core/memo';
-import { splitList } from '../../core/text';
+import { asText, splitList } from '../../core/text';
 import { type RunningContext, storedCredential } from './hostInternals';
 
 /** Expressions that cannot differ between items: a lone reference to a secret, a variable or another field. */
@@ -96,9 +96,7 @@ export function readList(value: unknown): string[] {
 }
 
 export function readText(value: unknown): string {
-	return (
-		typeof value === 'object' && value !== null ? JSON.stringify(value) : String(value ?? '')
-	).trim();
+	return asText(value).trim();
 }
 
 /** The value of a resource locator, or of a plain string in its place. */

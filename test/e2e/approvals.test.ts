@@ -43,10 +43,10 @@ describe('Slack', () => {
 			...rest,
 		});
 
-	test.concurrent(
-		'a channel and people each get a link, and every message is updated with the decision',
-		async () => {
-			const flow = await slackFlow('Approvals, Ops <ops@example.com>, U0LEAD0001, #nowhere');
+	test.concurrent.each(['ops@example.com', 'Ops <ops@example.com>'])(
+		'a channel and people, one as %s, each get a link, and every message is updated with the decision',
+		async (person) => {
+			const flow = await slackFlow(`Approvals, ${person}, U0LEAD0001, #nowhere`);
 			const id = await flow.start(plan([close('T1')]));
 			const posts = await slack.postsFor(id, 3);
 			expect(new Set(posts.map(({ link }) => link)).size).toBe(3);

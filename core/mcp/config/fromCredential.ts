@@ -1,5 +1,6 @@
 import { Fault } from '../../fault';
 import { secretsAmong } from '../../secrets';
+import { asText } from '../../text';
 import { enabledNames, pastedEntries, pickEntry } from './entries';
 import { commandFromLine, readEntry, throughBridge } from './entry';
 import { DEFAULT_KEY_HEADER } from './entryAuth';
@@ -29,15 +30,6 @@ export interface ServerFields {
 	useJson?: boolean;
 	json?: string;
 	variables?: Pairs;
-}
-
-/** An expression can put a number or an object where the form has text. */
-function asText(value: unknown): string {
-	return typeof value === 'string'
-		? value
-		: value === undefined || value === null
-			? ''
-			: JSON.stringify(value);
 }
 
 const TEXT_FIELDS = [
