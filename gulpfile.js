@@ -4,4 +4,4 @@ const { dest, src } = require('gulp');
 exports.clean = () => rm('dist', { recursive: true, force: true });
 
 exports.assets = () =>
-	src(['icons/*.svg', 'core/review/assets/*'], { base: '.' }).pipe(dest('dist'));
+	src(['icons/*.svg', 'core/review/page/assets/*'], { base: '.' }).pipe(dest('dist'));

@@ -1,4 +1,4 @@
-import type { FinishedCall } from './approval';
+import type { FinishedCall } from '../waiting/approval';
 import { visibleLine } from './visible';
 
 function fenceFor(text: string, shortest: number): string {

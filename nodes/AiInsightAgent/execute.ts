@@ -1,13 +1,13 @@
 import type { IExecuteFunctions, INodeExecutionData } from 'n8n-workflow';
-import { type PassResult, reopenFailed, runPass, stopRun } from '../../core/agent/loop';
-import { startRun } from '../../core/agent/startRun';
+import { type PassResult, reopenFailed, runPass, stopRun } from '../../core/run/loop';
+import { startRun } from '../../core/run/startRun';
 import { Fault, toFault } from '../../core/fault';
-import { readReturningCall } from '../../core/review/returningCall';
+import { readReturningCall } from '../../core/waiting/returned';
 import { assertHostIsSupported } from '../shared/hostCheck';
 import { endSessionsOnFinish } from '../shared/sessions';
 import { modelAccounts } from './account';
-import { beginRun, hasMemory, type Parts } from './beginRun';
-import { hostFor, type PassHost } from './host';
+import { readRun, hasMemory, type Parts } from './readRun';
+import { hostFor, type PassHost } from './passHost';
 import { saveAnswers } from './memory';
 import { answerOutput, approvalOutput } from './outputs';
 import { readRunOptions, type RunOptions } from './readSettings';
@@ -95,7 +95,7 @@ async function pass(context: IExecuteFunctions, input: Origin): Promise<INodeExe
 		known ?? {
 			...input,
 			options,
-			run: await beginRun(context, parts, options),
+			run: await readRun(context, parts, options),
 			undeliveredRows: [],
 			remembered: [],
 			hasEnded: false,

@@ -1,5 +1,5 @@
-import { rememberedReply } from '../../core/agent/answer';
-import { type Question, warn } from '../../core/agent/state';
+import { rememberedReply } from '../../core/run/answer';
+import { type Question, warn } from '../../core/run/state';
 import { messageOf } from '../../core/fault';
 import type { StoredRun } from './runStore';
 import type { SubNodes } from './subNodes';

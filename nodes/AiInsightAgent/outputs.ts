@@ -4,11 +4,11 @@ import type {
 	INodeExecutionData,
 	IPairedItemData,
 } from 'n8n-workflow';
-import { answerOf, filesOf } from '../../core/agent/answer';
-import type { Run } from '../../core/agent/state';
+import { answerOf, filesOf } from '../../core/run/answer';
+import type { Run } from '../../core/run/state';
 import { Fault } from '../../core/fault';
-import type { Approval } from '../../core/review/approval';
-import { attributeOutputTo } from '../shared/hostInternals';
+import type { Approval } from '../../core/waiting/approval';
+import { attributeOutputTo } from '../shared/internals/nodeContext';
 import { toNodeError } from '../shared/nodeError';
 import { binaryOf, showWarnings } from '../shared/output';
 import type { Origin } from './runStore';

@@ -1,5 +1,5 @@
 import type { IDataObject, IExecuteFunctions } from 'n8n-workflow';
-import type { AgentSettings } from '../../core/agent/settings';
+import type { AgentSettings } from '../../core/run/settings';
 import { Fault } from '../../core/fault';
 import { type JsonObject, readJsonObject } from '../../core/json';
 import { DEFAULTS } from '../../core/limits';

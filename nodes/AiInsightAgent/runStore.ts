@@ -1,7 +1,7 @@
 import type { IExecuteFunctions, INodeExecutionData, ISourceData } from 'n8n-workflow';
-import type { AuditRow } from '../../core/agent/audit';
-import { assertReadable, type Run } from '../../core/agent/state';
-import { passNumber } from '../shared/hostInternals';
+import type { AuditRow } from '../../core/calls/auditLog';
+import { assertReadable, type Run } from '../../core/run/state';
+import { passNumber } from '../shared/internals/nodeContext';
 import type { RunOptions } from './readSettings';
 
 /** The items that a run's questions came from, and the node that gave them. */

@@ -1,10 +1,10 @@
 import { type IExecuteFunctions, type INode, NodeConnectionTypes } from 'n8n-workflow';
 import pLimit, { type LimitFunction } from 'p-limit';
-import type { ToolSource } from '../../core/agent/host';
+import type { ToolSource } from '../../core/run/work';
 import { digest } from '../../core/json';
 import { lazy, memo } from '../../core/memo';
 import { Toolset } from '../McpToolset/toolset';
-import { withInput } from '../shared/hostInternals';
+import { withInput } from '../shared/internals/nodeContext';
 import type { N8nTool } from './n8nTool';
 import type { Origin } from './runStore';
 import { toolNodes } from './wiring';

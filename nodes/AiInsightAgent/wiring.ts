@@ -5,7 +5,7 @@ import {
 	NodeConnectionTypes,
 } from 'n8n-workflow';
 import { Fault } from '../../core/fault';
-import { canvas } from '../shared/hostInternals';
+import { canvas } from '../shared/internals/nodeContext';
 import { assertChatCanShowCards, assertRunsOnEveryItem } from '../shared/nodeSettings';
 
 const APPROVAL_OUTPUT = 1;

@@ -1,6 +1,6 @@
 import type { IExecuteFunctions, INodeExecutionData } from 'n8n-workflow';
 import { Fault, type FaultCode } from '../../core/fault';
-import { passNumber } from '../shared/hostInternals';
+import { passNumber } from '../shared/internals/nodeContext';
 
 type Entry =
 	| { outputs: INodeExecutionData[] }

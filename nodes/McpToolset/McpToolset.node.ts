@@ -6,7 +6,7 @@ import {
 	NodeOperationError,
 	type SupplyData,
 } from 'n8n-workflow';
-import { suppliedNode } from '../shared/hostInternals';
+import { suppliedNode } from '../shared/internals/nodeContext';
 import { serverMethods } from '../shared/serverMethods';
 import { serverCredentials } from '../shared/serverProperties';
 import { properties } from './properties';

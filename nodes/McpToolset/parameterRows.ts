@@ -1,5 +1,5 @@
 import type { IDataObject, ISupplyDataFunctions } from 'n8n-workflow';
-import type { ParameterRef } from '../../core/agent/settings';
+import type { ParameterRef } from '../../core/run/settings';
 import { Fault } from '../../core/fault';
 import { embeddedResults, rawParameter } from '../shared/expressions';
 import { readText } from '../shared/parameters';

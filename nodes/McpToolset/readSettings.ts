@@ -1,5 +1,5 @@
 import type { IDataObject, ISupplyDataFunctions } from 'n8n-workflow';
-import { TOOLSET_DEFAULTS, type ToolsetSettings } from '../../core/agent/settings';
+import { TOOLSET_DEFAULTS, type ToolsetSettings } from '../../core/run/settings';
 import { found } from '../shared/expressions';
 import { readBoolean, readChoice, readList, readText } from '../shared/parameters';
 import { readFixed, readHidden, rowsOf } from './parameterRows';

@@ -1,7 +1,7 @@
 import { type IDataObject, type ISupplyDataFunctions, NodeConnectionTypes } from 'n8n-workflow';
-import type { AuditRow } from '../../core/agent/audit';
-import type { ToolSource } from '../../core/agent/host';
-import { serverSource } from '../../core/agent/serverSource';
+import type { AuditRow } from '../../core/calls/auditLog';
+import type { ToolSource } from '../../core/run/work';
+import { serverSource } from '../../core/tools/serverSource';
 import type { ServerClient } from '../../core/mcp/serverClient';
 import { lazy, memo } from '../../core/memo';
 import { perItem } from '../shared/parameters';

@@ -1,6 +1,6 @@
 import { timingSafeEqual } from 'node:crypto';
 import type { IExecuteFunctions, IWebhookFunctions } from 'n8n-workflow';
-import type { Link } from '../../core/review/visit';
+import type { Link } from '../../core/review/page/answerVisit';
 
 export function signedLink(
 	context: IExecuteFunctions | IWebhookFunctions,

@@ -1,7 +1,7 @@
 import type { IExecuteFunctions } from 'n8n-workflow';
 import { Fault } from '../../core/fault';
 import { isObject, type JsonObject } from '../../core/json';
-import type { Approval, RoundStamp } from '../../core/review/approval';
+import type { Approval, RoundStamp } from '../../core/waiting/approval';
 import { perItem, readNumber } from '../shared/parameters';
 import type { Channel } from './channels/channel';
 

@@ -7,11 +7,11 @@ import type {
 import { isoTime } from '../../core/clock';
 import { messageOf } from '../../core/fault';
 import { omit } from '../../core/json';
-import type { Approval, Decision } from '../../core/review/approval';
+import type { Approval, Decision } from '../../core/waiting/approval';
 import { Claims } from '../../core/review/claims';
-import { PAGE_HEADERS } from '../../core/review/layout';
-import { answerVisit, type Link, type Visit } from '../../core/review/visit';
-import { parkedInput } from '../shared/hostInternals';
+import { PAGE_HEADERS } from '../../core/review/page/layout';
+import { answerVisit, type Link, type Visit } from '../../core/review/page/answerVisit';
+import { parkedInput } from '../shared/internals/nodeContext';
 import { CHANNELS } from './channels';
 import { verifiedLink } from './links';
 

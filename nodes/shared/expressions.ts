@@ -1,6 +1,6 @@
 import { isExpression } from 'n8n-workflow';
 import { Fault } from '../../core/fault';
-import type { RunningContext } from './hostInternals';
+import type { RunningContext } from './internals/nodeContext';
 import { readText } from './parameters';
 
 /** The parameter as it stands in the workflow, with its expressions. Null, if it was never added. */

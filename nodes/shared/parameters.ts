@@ -3,7 +3,7 @@ import { Fault } from '../../core/fault';
 import { tryParseJson } from '../../core/json';
 import { lazy, memo } from '../../core/memo';
 import { asText, splitList } from '../../core/text';
-import { type RunningContext, storedCredential } from './hostInternals';
+import { type RunningContext, storedCredential } from './internals/nodeContext';
 
 /** Expressions that cannot differ between items: a lone reference to a secret, a variable or another field. */
 const SAME_FOR_ALL = /\{\{\s*\$(env|secrets|vars|self)(\.\w+|\[\s*['"][^'"]*['"]\s*\])*\s*\}\}/g;

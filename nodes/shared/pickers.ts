@@ -1,5 +1,5 @@
 import type { IDataObject, ILoadOptionsFunctions, INodePropertyOptions } from 'n8n-workflow';
-import { pinOf } from '../../core/agent/policy';
+import { pinOf } from '../../core/calls/policy';
 import { systemClock } from '../../core/clock';
 import type { Tool } from '../../core/mcp/catalog';
 import { serverNames } from '../../core/mcp/config/fromCredential';

@@ -9,7 +9,7 @@ import { type HandshakeStore, SessionSlot } from '../../core/mcp/sessionSlot';
 import { memo } from '../../core/memo';
 import { credentialTypeFor, endpointFor } from './endpoint';
 import { found } from './expressions';
-import type { RunningContext } from './hostInternals';
+import type { RunningContext } from './internals/nodeContext';
 import { credentialPerItem } from './parameters';
 import { serverOptions } from './serverProperties';
 import { sessions } from './sessions';

@@ -1,5 +1,5 @@
 import { SessionPool } from '../../core/mcp/sessionPool';
-import type { RunningContext } from './hostInternals';
+import type { RunningContext } from './internals/nodeContext';
 
 const IDLE_MS = 5 * 60_000;
 

@@ -1,4 +1,4 @@
-import type { Approval } from '../../core/review/approval';
+import type { Approval } from '../../core/waiting/approval';
 import { until } from './http';
 
 /** n8n refuses a link until the execution has parked, a moment after the message was sent. */

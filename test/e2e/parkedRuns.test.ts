@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { DatabaseSync } from 'node:sqlite';
-import { STATE_VERSION } from '../../core/agent/state';
+import { STATE_VERSION } from '../../core/run/state';
 import { decide, openLink } from '../../scripts/standIns/approver';
 import { plan } from '../../scripts/standIns/models/scriptedModel';
 import { fakeInternet } from '../support/internet';

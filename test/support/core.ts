@@ -1,9 +1,9 @@
 import { readdirSync, readFileSync } from 'node:fs';
-import { answerOf } from '../../core/agent/answer';
-import { AuditLog } from '../../core/agent/audit';
-import { runPass } from '../../core/agent/loop';
-import { TOOLSET_DEFAULTS } from '../../core/agent/settings';
-import { startRun } from '../../core/agent/startRun';
+import { answerOf } from '../../core/run/answer';
+import { AuditLog } from '../../core/calls/auditLog';
+import { runPass } from '../../core/run/loop';
+import { TOOLSET_DEFAULTS } from '../../core/run/settings';
+import { startRun } from '../../core/run/startRun';
 import { systemClock } from '../../core/clock';
 import { readCatalog } from '../../core/mcp/catalog';
 import { serverFromCredential } from '../../core/mcp/config/fromCredential';

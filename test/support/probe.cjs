@@ -11,7 +11,7 @@ process.on('SIGUSR2', () => {
 	const alive = {
 		sessions: count(ours('mcp/session', 'Session')),
 		slots: count(ours('mcp/sessionSlot', 'SessionSlot')),
-		toolboxes: count(ours('agent/toolbox', 'Toolbox')),
+		toolboxes: count(ours('tools/toolbox', 'Toolbox')),
 		timers: count(setTimeout(() => {}).constructor),
 		heapMb: process.memoryUsage().heapUsed / 2 ** 20,
 	};

@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import Ajv from 'ajv/dist/2020';
-import { indexTools } from '../../core/agent/toolSearch';
+import { indexTools } from '../../core/tools/toolSearch';
 import { readCatalog } from '../../core/mcp/catalog';
 import { followPlan } from '../../scripts/standIns/models/scriptedModel';
 import heldOut from '../fixtures/heldOutToolQueries.json';

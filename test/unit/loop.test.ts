@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { shownDigest } from '../../core/review/approval';
+import { shownDigest } from '../../core/waiting/approval';
 import { accepted, loopWith, memorySource, rejected, SEEDED } from '../support/core';
 import { object, text } from '../support/servers';
 

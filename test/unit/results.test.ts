@@ -1,6 +1,6 @@
 import fc from 'fast-check';
-import { filesOf } from '../../core/agent/answer';
-import { pageOf } from '../../core/agent/paging';
+import { filesOf } from '../../core/run/answer';
+import { pageOf } from '../../core/tools/resultPages';
 import { promptArguments } from '../../core/mcp/contents';
 import { readToolResult, resultAsText, roundingNotice } from '../../core/mcp/result';
 import { renderTemplate } from '../../core/template';

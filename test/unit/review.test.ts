@@ -1,12 +1,12 @@
 import fc from 'fast-check';
-import { readChart } from '../../core/agent/chart';
-import { chatCard } from '../../core/review/chatCard';
+import { readChart } from '../../core/report/chart';
+import { chatCard } from '../../core/review/messages/chatCard';
 import { Claims } from '../../core/review/claims';
-import { approvalMail } from '../../core/review/mail';
-import { readAddresses } from '../../core/review/mailer';
-import { fromForm } from '../../core/review/submission';
+import { approvalMail } from '../../core/review/messages/mail';
+import { readAddresses } from '../../core/review/messages/mailer';
+import { fromForm } from '../../core/review/page/submission';
 import { visibleJson } from '../../core/review/visible';
-import { answerVisit } from '../../core/review/visit';
+import { answerVisit } from '../../core/review/page/answerVisit';
 import { SEEDED } from '../support/core';
 import { object, text } from '../support/servers';
 

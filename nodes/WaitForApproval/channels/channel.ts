@@ -1,8 +1,8 @@
 import type { IExecuteFunctions, INodeProperties, IWebhookFunctions } from 'n8n-workflow';
 import type { Fault } from '../../../core/fault';
 import type { JsonObject } from '../../../core/json';
-import type { Approval, Decision } from '../../../core/review/approval';
-import type { Invitation } from '../../../core/review/invitation';
+import type { Approval, Decision } from '../../../core/waiting/approval';
+import type { Invitation } from '../../../core/review/messages/invitation';
 
 export interface Round extends Invitation {
 	context: IExecuteFunctions;

@@ -1,5 +1,5 @@
 import { systemClock } from '../../../core/clock';
-import { chatCard } from '../../../core/review/chatCard';
+import { chatCard } from '../../../core/review/messages/chatCard';
 import { assertChatCanShowCards } from '../../shared/nodeSettings';
 import type { Channel } from './channel';
 

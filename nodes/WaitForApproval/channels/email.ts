@@ -1,4 +1,4 @@
-import type { SmtpAccount } from '../../../core/review/mailer';
+import type { SmtpAccount } from '../../../core/review/messages/mailer';
 import type { Channel } from './channel';
 import { tellEach } from './tellEach';
 
@@ -27,8 +27,8 @@ export const email: Channel = {
 	],
 	async deliver(round) {
 		const [{ readAddresses, sendMail }, { approvalMail }] = await Promise.all([
-			import('../../../core/review/mailer'),
-			import('../../../core/review/mail'),
+			import('../../../core/review/messages/mailer'),
+			import('../../../core/review/messages/mail'),
 		]);
 		const [from] = readAddresses(String(round.parameters.fromEmail ?? ''), 'From Email');
 		const approvers = readAddresses(String(round.parameters.toEmail ?? ''), 'To Email').map(

@@ -1,14 +1,14 @@
 import type { IExecuteFunctions, IWebhookFunctions } from 'n8n-workflow';
 import { Fault } from '../../../core/fault';
-import type { SlackApi } from '../../../core/review/slackApi';
-import { slackInvitation, slackOutcome } from '../../../core/review/slackMessage';
+import type { SlackApi } from '../../../core/review/messages/slackApi';
+import { slackInvitation, slackOutcome } from '../../../core/review/messages/slackMessage';
 import { splitList } from '../../../core/text';
 import type { Channel } from './channel';
 import { tellEach } from './tellEach';
 
 async function connect(context: IExecuteFunctions | IWebhookFunctions): Promise<SlackApi> {
 	const [{ slackApi }, { networkOf }] = await Promise.all([
-		import('../../../core/review/slackApi'),
+		import('../../../core/review/messages/slackApi'),
 		import('../../shared/route'),
 	]);
 	const { accessToken } = await context.getCredentials('slackApi');

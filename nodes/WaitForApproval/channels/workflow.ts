@@ -1,6 +1,6 @@
 import { isoTime } from '../../../core/clock';
 import { Fault, toFault } from '../../../core/fault';
-import { approvalMail } from '../../../core/review/mail';
+import { approvalMail } from '../../../core/review/messages/mail';
 import { readList, readLocator } from '../../shared/parameters';
 import { runSubWorkflow } from '../../shared/subWorkflow';
 import type { Channel } from './channel';

@@ -1,0 +1,52 @@
+import { plural } from '../../text';
+import {
+	type CallPreview,
+	deadlineInWords,
+	type Invitation,
+	moreInWords,
+	previewOf,
+} from './invitation';
+import { codeBlock, finishedLines, inlineCode } from '../markdown';
+
+const CALLS_SHOWN = 20;
+const ARGS_LENGTH = 4_000;
+
+export interface ChatCard {
+	/** Markdown. */
+	text: string;
+	buttons: Array<{ text: string; link: string; type: 'primary' | 'secondary' }>;
+}
+
+function describe({ server, tool, risk, isDestructive, description, args }: CallPreview): string {
+	const heading = `${inlineCode(tool)} on ${inlineCode(server)} · ${isDestructive ? `⚠️ **${risk}**` : risk}`;
+	return [heading, description && inlineCode(description), codeBlock(args)]
+		.filter(Boolean)
+		.join('\n\n');
+}
+
+export function chatCard(
+	invitation: Invitation,
+	links: { page: string; accept: string; reject: string },
+): ChatCard {
+	const { calls } = invitation;
+	const previews = calls.slice(0, CALLS_SHOWN).map((call) => previewOf(call, ARGS_LENGTH));
+	// A button must not accept what the card does not show.
+	const showsAll = calls.length <= CALLS_SHOWN && previews.every(({ isWhole }) => isWhole);
+	const all = calls.length > 1 ? ' all' : '';
+	const paragraphs = [
+		finishedLines(calls.flatMap(({ finishedCalls }) => finishedCalls ?? [])),
+		calls.length === 1
+			? '**Run this tool call?**'
+			: `**Run these ${plural(calls.length, 'tool call')}?**`,
+		...previews.map(describe),
+		moreInWords(calls.length, CALLS_SHOWN),
+		`${deadlineInWords(invitation)} [Open the review page](${links.page}) to ${showsAll ? 'edit or give a reason' : 'see everything and accept'}.`,
+	];
+	return {
+		text: paragraphs.filter(Boolean).join('\n\n'),
+		buttons: [
+			...(showsAll ? [{ text: `Accept${all}`, link: links.accept, type: 'primary' as const }] : []),
+			{ text: `Reject${all}`, link: links.reject, type: 'secondary' },
+		],
+	};
+}

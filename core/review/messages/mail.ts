@@ -1,0 +1,81 @@
+import { plural } from '../../text';
+import { type Html, markup } from '../html';
+import {
+	type CallPreview,
+	deadlineInWords,
+	type Invitation,
+	moreInWords,
+	previewOf,
+} from './invitation';
+
+const CALLS_SHOWN = 10;
+const ARGS_LENGTH = 2_000;
+
+export interface Mail {
+	subject: string;
+	text: string;
+	html: string;
+}
+
+function callAsText({ question, server, tool, risk, description, args }: CallPreview): string {
+	return [
+		`Tool: ${tool} (${risk})`,
+		`Server: ${server}`,
+		description && `Description: ${description}`,
+		`Question: ${question}`,
+		`Arguments:\n${args}`,
+	]
+		.filter(Boolean)
+		.join('\n');
+}
+
+function callAsHtml({
+	question,
+	server,
+	tool,
+	risk,
+	isDestructive,
+	description,
+	args,
+}: CallPreview): Html {
+	const colour = isDestructive ? '#b42318' : '#57606a';
+	return markup`<div style="margin:16px 0;padding:14px;border:1px solid ${isDestructive ? colour : '#d0d7de'};border-radius:8px">
+<div style="font-size:17px"><b>${tool}</b> on ${server}</div>
+<div style="color:${colour};font-size:13px;font-weight:600">${risk}</div>
+<p style="color:#57606a;margin:8px 0">${description}</p>
+<p style="margin:8px 0"><b>Question:</b> ${question}</p>
+<pre style="margin:0;padding:10px;background:#f6f8fa;color:#1f2328;border-radius:6px;white-space:pre-wrap;word-break:break-word">${args}</pre>
+</div>`;
+}
+
+/** The link comes first, above any outside text that could pose as it. */
+export function approvalMail(invitation: Invitation, link: string): Mail {
+	const { calls } = invitation;
+	const previews = calls.slice(0, CALLS_SHOWN).map((call) => previewOf(call, ARGS_LENGTH));
+	const [first] = previews;
+	const heading = `${plural(calls.length, 'tool call')} ${calls.length === 1 ? 'needs' : 'need'} your approval`;
+	const deadline = deadlineInWords(invitation);
+	const more = moreInWords(calls.length, CALLS_SHOWN);
+	const footer =
+		'The link is yours alone: a decision made through it is recorded under your address.';
+	return {
+		subject:
+			calls.length === 1
+				? `Approve ${first.tool} on ${first.server}?`
+				: `Approve ${plural(calls.length, 'tool call')}?`,
+		text: [
+			`${heading}. Review and decide:\n${link}`,
+			deadline,
+			...previews.map(callAsText),
+			more,
+			footer,
+		]
+			.filter(Boolean)
+			.join('\n\n'),
+		html: markup`<!doctype html><html lang="en"><body style="font:15px/1.5 system-ui,sans-serif;max-width:600px;margin:0 auto;padding:16px;overflow-wrap:anywhere">
+<h2 style="margin:0 0 12px">${heading}</h2>
+<p><a href="${link}" style="display:inline-block;padding:12px 24px;background:#0b6b58;color:#fff;border-radius:8px;font-weight:600;text-decoration:none">Review and decide</a></p>
+<p>${deadline}</p>${previews.map(callAsHtml)}<p>${more}</p><p style="color:#57606a;font-size:13px">${footer}</p></body></html>`
+			.markup,
+	};
+}

@@ -1,0 +1,82 @@
+import type { JsonObject } from '../../json';
+import { plural, shorten } from '../../text';
+import { type Approval, type Decision, decisionsInWords } from '../../waiting/approval';
+import { deadlineInWords, type Invitation, moreInWords, previewOf } from './invitation';
+import { visibleLine } from '../visible';
+
+/** Slack takes 50 blocks, and 3,000 characters in a section. */
+const CALLS_SHOWN = 8;
+const ARGS_LENGTH = 1_200;
+const SECTION_LENGTH = 3_000;
+
+export interface SlackMessage {
+	/** Shown in notifications, where Slack parses it, so it holds no outside text. */
+	text: string;
+	blocks: JsonObject[];
+}
+
+/** Slack makes no mention, link or emoji of plain text. */
+function plain(text: string): JsonObject {
+	return { type: 'plain_text', text: shorten(text, SECTION_LENGTH), emoji: false };
+}
+
+const section = (text: string): JsonObject => ({ type: 'section', text: plain(text) });
+
+function callBlocks(calls: Approval[]): JsonObject[] {
+	const blocks = calls.slice(0, CALLS_SHOWN).flatMap((call) => {
+		const { question, server, tool, risk, isDestructive, description, args } = previewOf(
+			call,
+			ARGS_LENGTH,
+		);
+		return [
+			{ type: 'divider' },
+			section(`${isDestructive ? '⚠️ ' : ''}${tool} on ${server} (${risk})\nQuestion: ${question}`),
+			...(description ? [{ type: 'context', elements: [plain(description)] }] : []),
+			{
+				type: 'rich_text',
+				elements: [{ type: 'rich_text_preformatted', elements: [{ type: 'text', text: args }] }],
+			},
+		];
+	});
+	const more = moreInWords(calls.length, CALLS_SHOWN);
+	return more ? [...blocks, section(more)] : blocks;
+}
+
+export function slackInvitation(invitation: Invitation, link: string): SlackMessage {
+	const text = `Approve ${plural(invitation.calls.length, 'tool call')}?`;
+	const button = {
+		type: 'button',
+		style: 'primary',
+		action_id: 'review',
+		text: plain('Review and decide'),
+		url: link,
+	};
+	return {
+		text,
+		blocks: [
+			{ type: 'header', text: plain(text) },
+			section(deadlineInWords(invitation)),
+			{ type: 'actions', elements: [button] },
+			...callBlocks(invitation.calls),
+		],
+	};
+}
+
+export function slackOutcome(
+	calls: Approval[],
+	decisions: Decision[],
+	approver: string,
+): SlackMessage {
+	const text = decisionsInWords(decisions);
+	const edited = decisions.some(({ editedArgs }) => editedArgs)
+		? ' The arguments were edited: below are the original ones.'
+		: '';
+	return {
+		text,
+		blocks: [
+			{ type: 'header', text: plain(text) },
+			section(`Decided through the link sent to ${visibleLine(approver)}.${edited}`),
+			...callBlocks(calls),
+		],
+	};
+}

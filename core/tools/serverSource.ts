@@ -1,0 +1,33 @@
+import { addressOf } from '../mcp/config/server';
+import { promptArguments, readPrompt } from '../mcp/contents';
+import { textResult } from '../mcp/result';
+import type { ServerClient } from '../mcp/serverClient';
+import { lazy } from '../memo';
+import type { ToolSource } from '../run/work';
+import type { Skill } from '../run/state';
+
+/** An MCP server as the loop sees it, for the length of one pass. */
+export function serverSource(client: ServerClient): ToolSource {
+	const { config } = client.endpoint;
+	return {
+		name: config.name,
+		description: config.description,
+		address: addressOf(config),
+		catalog: lazy(() => client.listTools()),
+		call: (tool, args, onProgress) => client.callTool(tool, args, onProgress),
+		instructions: async () => (await client.handshake()).instructions,
+		async skills() {
+			const prompts = (await client.list('prompts')) as Array<Partial<Skill>>;
+			return prompts.map(({ name = '', description = '', arguments: args = [] }) => ({
+				name,
+				description,
+				arguments: args,
+			}));
+		},
+		async fetchSkill(name, args) {
+			const { json, files } = readPrompt(await client.getPrompt(name, promptArguments(args)));
+			return { ...textResult(json.text), files };
+		},
+		takeNotice: () => client.takeNotice(),
+	};
+}

@@ -1,0 +1,70 @@
+import type { IExecuteFunctions } from 'n8n-workflow';
+import { AuditLog } from '../../core/calls/auditLog';
+import type { Host } from '../../core/run/work';
+import { systemClock as clock } from '../../core/clock';
+import { memo } from '../../core/memo';
+import { connectModel, type Model } from '../../core/models/modelClient';
+import { Pacer } from '../../core/models/pacer';
+import { runSubWorkflow } from '../shared/subWorkflow';
+import type { Parts } from './readRun';
+import { LogView } from './logView';
+import type { StoredRun } from './runStore';
+
+export interface PassHost extends Host {
+	endPass(): void;
+}
+
+/** What n8n gives the loop for one pass. */
+export async function hostFor(
+	context: IExecuteFunctions,
+	{ subNodes, accounts }: Parts,
+	stored: StoredRun,
+): Promise<PassHost> {
+	const { concurrency, requestsPerMinute, modelTimeoutMs, modelRetries, auditWorkflowId } =
+		stored.options;
+	const signal = context.getExecutionCancelSignal();
+	const pacer = new Pacer(clock, requestsPerMinute || Infinity, stored.run.pace);
+	const models = new Map<object, Model>();
+	const streaming = new Set<number>();
+	// A sub-node that cannot be supplied fails the calls that need it, and not the pass.
+	const logView = new LogView(await subNodes.toolsets().catch(() => []));
+	return {
+		executionId: context.getExecutionId(),
+		concurrency,
+		clock,
+		signal,
+		source: (question, node) => subNodes.source(question, node),
+		async model(question) {
+			const account = await accounts(question);
+			return memo(models, account, () =>
+				connectModel(account, {
+					clock,
+					pacer,
+					signal,
+					timeoutMs: modelTimeoutMs,
+					retries: modelRetries,
+				}),
+			);
+		},
+		audit: new AuditLog(
+			{
+				show: (row, node) => logView.add(row, node),
+				deliver: auditWorkflowId
+					? (rows) => runSubWorkflow(context, auditWorkflowId, rows)
+					: undefined,
+			},
+			stored.undeliveredRows,
+		),
+		stream: context.isStreaming()
+			? (question, text) => {
+					if (!streaming.has(question)) context.sendChunk('begin', question);
+					streaming.add(question);
+					context.sendChunk('item', question, text);
+				}
+			: undefined,
+		endPass() {
+			logView.flush();
+			for (const question of streaming) context.sendChunk('end', question);
+		},
+	};
+}
