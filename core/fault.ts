@@ -20,6 +20,7 @@ export type FaultCode =
 	| 'sessionExpired'
 	| 'protocol'
 	| 'rejected'
+	| 'sentEarlier'
 	| 'model'
 	| 'unexpected';
 

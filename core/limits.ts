@@ -8,6 +8,7 @@ export const LIMITS = {
 	schemaBytes: MEGABYTE,
 	configurationBytes: MEGABYTE,
 	redirects: 5,
+	submissionBytes: MEGABYTE,
 } as const;
 
 export const DEFAULTS = {

@@ -1,24 +1,26 @@
-import { auditRow } from './auditLog';
 import type { Work } from '../run/work';
-import type { Call } from '../run/state';
+import { auditRow } from './auditRow';
+import type { Call } from './call';
+import { type CallEvent, transition } from './transition';
 
-type Settlement = Pick<Call, 'status' | 'reason' | 'outcome' | 'durationMs'> & { result: string };
-
-/** The only way that a call ends, which is why each has exactly one audit row. */
-export function settle(
-	{ question, toolbox, host }: Work,
-	call: Call,
-	settlement: Settlement,
-): void {
-	Object.assign(call, settlement, { phase: 'settled', executionId: host.executionId });
-	if (call.kind === 'helper') return;
-	host.audit.record(auditRow(question, call), toolbox.setup.toolsets[call.toolset ?? -1]?.node);
+/** Moves a call of the question's last turn on. Every call ends here, which is why each has exactly one audit row. */
+export function applyEvent({ question, toolbox, host }: Work, call: Call, event: CallEvent): Call {
+	const calls = question.turns.at(-1)?.calls ?? [];
+	const place = calls.lastIndexOf(call);
+	if (place < 0) throw new Error(`The call ${call.id} has moved on since it was read`);
+	const next = transition(call, event, host.executionId);
+	calls[place] = next;
+	if (next.state === 'settled' && next.kind !== 'builtIn') {
+		const node = next.toolset === null ? undefined : toolbox.setup.toolsets[next.toolset].node;
+		host.audit.record(auditRow(question.text, next), node);
+	}
+	return next;
 }
 
-export function block(work: Work, call: Call, reason: string): void {
-	settle(work, call, {
-		status: 'blocked',
-		reason,
-		result: `The call was blocked and did not run: ${reason}`,
-	});
+export function block(work: Work, call: Call, reason: string): Call {
+	return applyEvent(work, call, { type: 'blocked', reason });
+}
+
+export function allow(work: Work, call: Call): Call {
+	return applyEvent(work, call, { type: 'permitted', permit: { by: 'policy' } });
 }

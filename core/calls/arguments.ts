@@ -1,14 +1,14 @@
 import { isObject, type JsonObject, omit, tryParseJson } from '../json';
 import { violationOf } from '../schema/check';
 import { propertiesOf, typesOf } from '../schema/walk';
-import type { Work } from '../run/work';
+import type { Asked } from '../run/work';
 import { appliesTo, concealedNames, parametersOfTool } from '../tools/toolSchemas';
-import type { Call } from '../run/state';
+import type { Call } from './call';
 import type { OfferedTool, Toolbox } from '../tools/toolbox';
 
 /** The arguments that the toolset sets for this question, which nobody may override. */
 export function fixedArgs(
-	{ question }: Work,
+	{ question }: Asked,
 	{ tool, settings, toolset }: OfferedTool,
 ): JsonObject {
 	const values = question.fixedValues[toolset];
@@ -34,7 +34,7 @@ function typed(value: unknown, schema: unknown): unknown {
 
 /** A call's arguments without those that the model must not see. */
 export function visibleArgs(toolbox: Toolbox, call: Call): unknown {
-	const offered = call.kind === 'tool' ? toolbox.toolOf(call) : undefined;
+	const offered = call.kind === 'tool' && call.toolset !== null ? toolbox.toolOf(call) : undefined;
 	return offered && isObject(call.args)
 		? omit(call.args, concealedNames(offered.settings, offered.tool))
 		: call.args;

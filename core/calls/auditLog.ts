@@ -1,41 +1,5 @@
 import { Fault, toFault } from '../fault';
-import type { Call, CallStatus, Outcome, Question } from '../run/state';
-
-export type AuditRow = {
-	callId: string;
-	executionId: string;
-	question: string;
-	server: string;
-	tool: string;
-	args: string;
-	requestedArgs: string | null;
-	status: CallStatus;
-	reason: string | null;
-	approver: string | null;
-	decidedAt: string | null;
-	outcome: Outcome | null;
-	result: string;
-	durationMs: number | null;
-};
-
-export function auditRow(question: Question, call: Call): AuditRow {
-	return {
-		callId: call.id,
-		executionId: call.executionId ?? '',
-		question: question.text,
-		server: call.server,
-		tool: call.tool,
-		args: JSON.stringify(call.args),
-		requestedArgs: call.requestedArgs === undefined ? null : JSON.stringify(call.requestedArgs),
-		status: call.status ?? 'blocked',
-		reason: call.reason ?? null,
-		approver: call.approver ?? null,
-		decidedAt: call.decidedAt ?? null,
-		outcome: call.outcome ?? null,
-		result: call.result ?? '',
-		durationMs: call.durationMs ?? null,
-	};
-}
+import type { AuditRow } from './auditRow';
 
 export interface AuditSinks {
 	/** n8n's log view, under the sub-node that the call belongs to. */

@@ -1,69 +1,72 @@
+import { toFault } from '../fault';
 import { tryParseExactJson } from '../json';
 import { resultAsText, roundingNotice, type ToolResult } from '../mcp/result';
-import { renderTemplate } from '../template';
-import { toFault } from '../fault';
-import { visibleArgs } from './arguments';
+import { warn } from '../run/state';
 import type { Work } from '../run/work';
+import { renderTemplate } from '../template';
+import { excerpt } from '../text';
 import { pageOf } from '../tools/resultPages';
-import { type Call, type Outcome, warn } from '../run/state';
+import type { Call, Ran } from './call';
 
-export interface Reading {
-	outcome: Outcome;
-	text: string;
-}
+/** What the model is told of a result, and what the Answer will need of it. */
+export type Reading = { text: string } & Omit<Ran, 'kind' | 'permit' | 'durationMs'>;
 
 export function renderResult(
 	{ question }: Work,
 	{ server, tool, args }: Call,
 	{ label, template }: { label: string; template: string },
-	result: { text: string; data: unknown },
+	result: { text: string; data?: unknown },
 ): Promise<string> {
 	const values = { question: question.text, server, tool, args, ...result };
 	return renderTemplate(label, template, values, (warning) => warn(question, warning));
 }
 
-export function editNote({ toolbox }: Work, call: Call): string | undefined {
-	if (call.requestedArgs === undefined) return undefined;
-	return `[The approver edited the arguments. The call ran with: ${JSON.stringify(visibleArgs(toolbox, call))}]`;
+const dataOf = (result: ToolResult): unknown =>
+	result.structuredContent ?? tryParseExactJson(result.text);
+
+async function textFor(work: Work, call: Call, result: ToolResult): Promise<string> {
+	if (result.isError) return `The tool reported an error: ${resultAsText(result)}`;
+	const template = call.kind === 'tool' && work.toolbox.toolOf(call).settings.resultTemplate;
+	if (!template) return resultAsText(result);
+	const option = { label: 'The Result Template', template };
+	const rendered = await renderResult(work, call, option, {
+		text: result.text,
+		data: dataOf(result),
+	});
+	return rendered.trim() || '[The result is empty.]';
 }
 
-/** Shapes a result for the model, and keeps on the call whatever the Answer will need. */
-export async function readResult(work: Work, call: Call, result: ToolResult): Promise<Reading> {
-	const { agent, toolsets } = work.toolbox.setup;
-	const { resultTemplate } = toolsets[call.toolset as number].settings;
-	const data = (): unknown => result.structuredContent ?? tryParseExactJson(result.text);
-	let text = resultAsText(result);
-	if (result.isError) {
-		text = `The tool reported an error: ${text}`;
-	} else if (resultTemplate && call.kind === 'tool') {
-		try {
-			const option = { label: 'The Result Template', template: resultTemplate };
-			const rendered = await renderResult(work, call, option, { text: result.text, data: data() });
-			text = rendered.trim() || '[The result is empty.]';
-		} catch (error) {
-			// The template may be there to keep something from the model, so the raw result is no fallback.
-			warn(work.question, toFault(error).explanation);
-			return {
-				outcome: 'failed',
-				text: 'The call ran, but its result could not be prepared for you.',
-			};
-		}
-	}
-	if (result.files.length > 0) call.files = result.files;
-	if (agent.mode !== 'agent') call.raw = { text, data: data() };
+async function shape(work: Work, call: Call, result: ToolResult): Promise<Reading> {
+	const { mode, resultCharacters, largeResults } = work.toolbox.setup.agent;
+	const plain = await textFor(work, call, result);
 	const notice = roundingNotice(result);
-	if (notice) {
-		warn(work.question, `${call.tool}: ${notice}`);
-		text = `[${notice}]\n${text}`;
-	}
-	const outcome = result.isError ? 'failed' : 'success';
-	if (text.length <= agent.resultCharacters) return { outcome, text };
-	if (agent.largeResults === 'fail') {
+	if (notice) warn(work.question, `${call.tool}: ${notice}`);
+	const text = notice ? `[${notice}]\n${plain}` : plain;
+	const kept = {
+		outcome: result.isError ? 'failed' : 'success',
+		...(result.isError && { problem: excerpt(resultAsText(result)) }),
+		...(result.files.length > 0 && { files: result.files }),
+	} as const;
+	const raw = mode !== 'agent' && { raw: { text: plain, data: dataOf(result) } };
+	if (text.length <= resultCharacters) return { ...kept, ...raw, text };
+	if (largeResults === 'page')
+		return { ...kept, ...raw, wholeResult: text, text: pageOf(work.toolbox, call.id, text, 1) };
+	const problem = `its result of ${text.length} characters is over the limit of ${resultCharacters}.`;
+	const what = result.isError ? 'The tool reported an error' : 'The call ran and succeeded';
+	return { problem, ...kept, text: `${what}, but ${problem}` };
+}
+
+/** The outcome is the server's, whatever becomes of the result. */
+export async function readResult(work: Work, call: Call, result: ToolResult): Promise<Reading> {
+	try {
+		return await shape(work, call, result);
+	} catch (error) {
+		// A template may be there to keep something from the model, so the raw result is no fallback.
+		const outcome = result.isError ? 'failed' : 'success';
 		return {
-			outcome: 'failed',
-			text: `The call ran, but its result of ${text.length} characters is over the limit of ${agent.resultCharacters}.`,
+			outcome,
+			problem: `its result could not be prepared. ${toFault(error).explanation}`,
+			text: `The call ran and ${result.isError ? 'failed' : 'succeeded'}, but its result could not be prepared for you. Do not repeat it.`,
 		};
 	}
-	call.wholeResult = text;
-	return { outcome, text: pageOf(work.toolbox, call.id, text, 1) };
 }

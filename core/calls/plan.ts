@@ -1,16 +1,18 @@
 import { digest, isDeeperThan, isObject, type JsonObject, omit, tryParseJson } from '../json';
 import { LIMITS } from '../limits';
-import { isReadOnly } from '../mcp/catalog';
 import type { RequestedCall } from '../models/model';
-import { argumentProblem, fixedArgs, fixedProblem } from './arguments';
-import { planHelperCall } from '../tools/builtInCalls';
-import { CALL_TOOL, FIND_TOOLS } from '../tools/builtInTools';
+import { callsOf, settledCalls, type Turn } from '../run/state';
 import type { Work } from '../run/work';
-import { concealedNames, fitted } from '../tools/toolSchemas';
-import { needsApproval } from './policy';
-import { block } from './applyEvent';
-import { type Call, callsOf, type Turn, warn } from '../run/state';
+import { planBuiltInCall } from '../tools/builtInCalls';
+import { CALL_TOOL } from '../tools/builtInTools';
 import type { OfferedTool } from '../tools/toolbox';
+import { concealedNames, fitted } from '../tools/toolSchemas';
+import { allow, applyEvent, block } from './applyEvent';
+import { argumentProblem, fixedArgs, fixedProblem } from './arguments';
+import type { Call, CallIdentity, SettledCall } from './call';
+import { needsApproval } from './policy';
+import { newCall } from './transition';
+import { SENT_EARLIER, writeOf } from './writes';
 
 function readArgs(written: unknown): JsonObject | undefined {
 	const args = typeof written === 'string' ? tryParseJson(written.trim() || '{}') : (written ?? {});
@@ -24,52 +26,52 @@ function unwrap({ toolbox }: Work, request: RequestedCall): Omit<RequestedCall, 
 	return typeof outer?.name === 'string' ? { name: outer.name, args: outer.arguments } : request;
 }
 
-const identity = (call: Call, args: unknown): string => digest([call.toolset, call.tool, args]);
+const repeatKey = (call: Call, args: unknown): string => digest([call.toolset, call.tool, args]);
 
-/** Why each earlier call of the question may not be asked for again, by its identity. */
-function unrepeatable({ question, toolbox }: Work): Map<string, string> {
+function whyNotRepeatable(work: Work, call: SettledCall): string | undefined {
+	const { end } = call;
+	if (end.kind === 'notRun') {
+		if (end.refusal.status === 'blocked') return undefined;
+		const what = end.refusal.status === 'rejected' ? 'was rejected' : 'expired without approval';
+		return `the same call already ${what} in this question.`;
+	}
+	const isResultWithheld = end.kind === 'ran' && end.outcome === 'success' && end.problem;
+	if ((end.kind === 'ran' && !isResultWithheld) || !writeOf(work, call)) return undefined;
+	return `the same call ${isResultWithheld ? 'has already' : 'may already have'} run, and is never repeated.`;
+}
+
+/** Why each earlier call of the question may not be asked for again, by its repeat key. */
+function unrepeatableCalls(work: Work): Map<string, string> {
 	const reasons = new Map<string, string>();
-	for (const call of callsOf(question)) {
-		if (call.status === 'rejected' || call.status === 'expired') {
-			const what = call.status === 'rejected' ? 'was rejected' : 'expired without approval';
-			reasons.set(identity(call, call.args), `the same call already ${what} in this question.`);
-		} else if (
-			call.kind === 'tool' &&
-			call.outcome === 'unknown' &&
-			!isReadOnly(toolbox.toolOf(call).tool)
-		) {
-			const reason = 'the same call may already have run, and is never repeated.';
-			reasons
-				.set(identity(call, call.args), reason)
-				.set(identity(call, call.requestedArgs), reason);
-		}
+	for (const call of settledCalls(work.question)) {
+		const reason = whyNotRepeatable(work, call);
+		if (!reason) continue;
+		reasons.set(repeatKey(call, call.args), reason);
+		if (call.end.kind !== 'notRun') reasons.set(repeatKey(call, call.requestedArgs), reason);
 	}
 	return reasons;
 }
 
-function planToolCall(
+function obstacleTo(
 	work: Work,
 	call: Call,
 	offered: OfferedTool,
-	args: JsonObject,
-	earlier: Map<string, string>,
-): void {
-	const { tool, settings, toolset } = offered;
-	const fixed = fixedArgs(work, offered);
-	call.args = { ...args, ...fixed };
+	unrepeatable: Map<string, string>,
+): string | undefined {
 	const invalid = argumentProblem(offered, call.args);
-	const inFixed = invalid && fixedProblem(offered, fixed);
-	if (inFixed) warn(work.question, `The call to ${tool.name} was blocked: ${inFixed}`);
-	const problem =
-		inFixed ??
-		invalid ??
-		(earlier.size > 0 ? earlier.get(identity(call, call.args)) : undefined) ??
-		(work.toolbox.catalogOf(toolset).changed.includes(tool.name)
-			? 'the server has changed this tool since the question began.'
-			: undefined);
-	if (problem) block(work, call, problem);
-	else if (!needsApproval(settings, tool))
-		Object.assign(call, { phase: 'cleared', status: 'allowed' });
+	if (invalid) return fixedProblem(offered, fixedArgs(work, offered)) ?? invalid;
+	if (work.toolbox.catalogOf(offered.toolset).changed.includes(call.tool))
+		return 'the server has changed this tool since the question began.';
+	return unrepeatable.size > 0 ? unrepeatable.get(repeatKey(call, call.args)) : undefined;
+}
+
+/** The journal is read before anybody is asked, so that nobody approves what cannot run. */
+async function admit(work: Work, call: Call, { settings, tool }: OfferedTool): Promise<void> {
+	const admitted = needsApproval(settings, tool) ? call : allow(work, call);
+	const write = work.host.journal.isBehind && writeOf(work, call);
+	const earlier = write ? await work.host.journal.findEarlierSend(write) : 'none';
+	if (earlier !== 'none')
+		applyEvent(work, admitted, { type: 'lost', reason: SENT_EARLIER[earlier] });
 }
 
 function inServerTerms({ tool, settings }: OfferedTool, args: JsonObject): JsonObject {
@@ -77,52 +79,57 @@ function inServerTerms({ tool, settings }: OfferedTool, args: JsonObject): JsonO
 	return omit(fitted(tool, concealed).restore(args), concealed);
 }
 
-export interface TurnPlan {
-	native?: unknown;
+export interface TurnPlan extends Pick<Turn, 'text' | 'native'> {
 	requests: RequestedCall[];
 	/** Why none of the calls may run. */
 	refusal?: string;
 }
 
-/** Adds a turn, and sorts each of its calls into blocked, cleared to run, or in need of a decision. */
-export async function planTurn(work: Work, { native, requests, refusal }: TurnPlan): Promise<void> {
+/** Adds a turn, and sorts each of its calls into blocked, ready to run, or waiting for a decision. */
+export async function planTurn(work: Work, plan: TurnPlan): Promise<void> {
 	const { run, index, question, toolbox } = work;
-	const earlier = unrepeatable(work);
-	const helpers = [...toolbox.helpers(), ...(toolbox.searches ? [FIND_TOOLS] : [])];
-	const turn: Turn = { native, calls: [] };
-	let count = callsOf(question).length;
-	let oneIsChosen = false;
+	const unrepeatable = unrepeatableCalls(work);
+	const turn: Turn = { text: plan.text, native: plan.native, calls: [] };
+	const earlierCount = callsOf(question).length;
 	question.turns.push(turn);
 
-	for (const request of requests) {
+	for (const request of plan.requests) {
 		const { name, args: written } = unwrap(work, request);
 		const offered = toolbox.named(name);
-		const helper = helpers.find((each) => each.name === name);
+		const builtIn = toolbox.builtInNamed(name);
 		const args = readArgs(written);
-		const call: Call = {
-			id: `${run.id}-${index + 1}-${++count}`,
-			request: { id: request.id, name: request.name },
-			kind: helper ? 'helper' : 'tool',
-			phase: 'pending',
-			toolset: offered?.toolset,
-			server: offered?.server ?? '',
-			tool: offered?.tool.name ?? String(name),
-			args: args ?? (typeof written === 'string' ? written : null),
+		const isOneChosen =
+			toolbox.setup.agent.mode !== 'agent' && turn.calls.some(({ state }) => state !== 'settled');
+		const addCall = (fields: Partial<CallIdentity> = {}): Call => {
+			const call = newCall({
+				id: `${run.id}-${index + 1}-${earlierCount + turn.calls.length + 1}`,
+				request: { id: request.id ?? undefined, name: String(request.name) },
+				kind: builtIn ? 'builtIn' : 'tool',
+				toolset: offered?.toolset ?? null,
+				server: offered?.server ?? '',
+				tool: offered?.tool.name ?? String(name),
+				args: args ?? (typeof written === 'string' ? written : null),
+				...fields,
+			});
+			turn.calls.push(call);
+			return call;
 		};
-		turn.calls.push(call);
-		if (refusal) block(work, call, refusal);
-		else if (!args) block(work, call, 'the arguments are not a valid JSON object.');
-		else if (helper) await planHelperCall(work, call, helper, args);
-		else if (!offered) block(work, call, `there is no tool called ${name} (unknown tool).`);
-		else if (oneIsChosen) block(work, call, 'only one call is made in this mode.');
-		else
-			planToolCall(
-				work,
-				call,
-				offered,
-				native === undefined ? args : inServerTerms(offered, args),
-				earlier,
-			);
-		oneIsChosen ||= toolbox.setup.agent.mode !== 'agent' && call.phase !== 'settled';
+		if (plan.refusal) {
+			block(work, addCall(), plan.refusal);
+		} else if (!args) {
+			block(work, addCall(), 'the arguments are not a valid JSON object.');
+		} else if (builtIn) {
+			await planBuiltInCall(work, builtIn, args, addCall);
+		} else if (!offered) {
+			block(work, addCall(), `there is no tool called ${name} (unknown tool).`);
+		} else if (isOneChosen) {
+			block(work, addCall(), 'only one call is made in this mode.');
+		} else {
+			const own = plan.native ? inServerTerms(offered, args) : args;
+			const call = addCall({ args: { ...own, ...fixedArgs(work, offered) } });
+			const obstacle = obstacleTo(work, call, offered, unrepeatable);
+			if (obstacle) block(work, call, obstacle);
+			else await admit(work, call, offered);
+		}
 	}
 }

@@ -22,8 +22,12 @@ export function hasStalePin({ neverAsk }: ToolsetSettings, tool: Tool): boolean 
 	return isPinned && !neverAsk.includes(pinOf(tool));
 }
 
+export function alwaysAsks({ alwaysAsk }: ToolsetSettings, tool: Tool): boolean {
+	return alwaysAsk.some((name) => sameName(name, tool.name));
+}
+
 export function needsApproval(settings: ToolsetSettings, tool: Tool): boolean {
-	if (settings.alwaysAsk.some((name) => sameName(name, tool.name))) return true;
+	if (alwaysAsks(settings, tool)) return true;
 	if (settings.neverAsk.some((pin) => PIN.exec(pin)?.[1] === tool.name))
 		return hasStalePin(settings, tool);
 	if (settings.approval === 'never') return false;

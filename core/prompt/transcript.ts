@@ -1,18 +1,19 @@
 import type { CallReport, Message } from '../models/model';
 import type { Work } from '../run/work';
-import type { Call } from '../run/state';
+import { isSettled, ranOf, type SettledCall } from '../calls/call';
 
 const IMAGE_TYPES = ['image/png', 'image/jpeg', 'image/gif', 'image/webp'];
 
 /** Anthropic's limit for one image, the lowest of the three. */
 const LARGEST_IMAGE = 5 * 1024 * 1024;
 
-function report({ toolbox }: Work, call: Call): CallReport {
-	const files = toolbox.setup.agent.sendImages ? (call.files ?? []) : [];
+function report({ toolbox }: Work, call: SettledCall): CallReport {
+	const ran = ranOf(call);
+	const files = toolbox.setup.agent.sendImages ? (ran?.files ?? []) : [];
 	return {
 		...call.request,
-		text: call.result ?? '',
-		isError: call.outcome !== 'success',
+		text: call.result,
+		isError: ran?.outcome !== 'success',
 		images: files
 			.filter(
 				({ mimeType, data }) => IMAGE_TYPES.includes(mimeType) && data.length <= LARGEST_IMAGE,
@@ -26,9 +27,12 @@ export function transcript(work: Work): Message[] {
 	const { history, text, turns } = work.question;
 	const messages: Message[] = [...history, { role: 'user', text }];
 	for (const { native, calls, feedback } of turns) {
-		messages.push({ role: 'turn', native });
+		messages.push({ role: 'turn', native: native?.message });
 		if (calls.length > 0)
-			messages.push({ role: 'results', reports: calls.map((call) => report(work, call)) });
+			messages.push({
+				role: 'results',
+				reports: calls.filter(isSettled).map((call) => report(work, call)),
+			});
 		if (feedback) messages.push({ role: 'user', text: feedback });
 	}
 	return messages;

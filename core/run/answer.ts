@@ -1,13 +1,14 @@
+import { visibleArgs } from '../calls/arguments';
+import { type AuditRow, auditRow, outcomeOf, statusOf, warningAbout } from '../calls/auditRow';
+import { ranOf, type SettledCall } from '../calls/call';
 import type { JsonObject } from '../json';
 import type { ResultFile } from '../mcp/result';
 import type { Usage } from '../models/model';
 import { finishedLines } from '../review/markdown';
 import { shorten } from '../text';
-import { finishedCall } from '../waiting/dispatch';
-import { visibleArgs } from '../calls/arguments';
-import { type AuditRow, auditRow } from '../calls/auditLog';
-import { type Call, callsOf, type Ending, type Question, type Run } from './state';
 import { Toolbox } from '../tools/toolbox';
+import { finishedCall } from '../waiting/dispatch';
+import { type Ending, type Question, type Run, settledCalls } from './state';
 
 export type Answer = {
 	output: string;
@@ -24,62 +25,84 @@ export type Answer = {
 	chart?: JsonObject;
 };
 
+type EndingFields = 'output' | 'finishReason' | 'errorMessage' | 'structuredOutput' | 'chart';
+
 const REMEMBERED_CHARACTERS = 2_000;
 
-const auditedCalls = (question: Question): Call[] =>
-	callsOf(question).filter(({ kind }) => kind !== 'helper');
+const auditedCalls = (question: Question): SettledCall[] =>
+	settledCalls(question).filter(({ kind }) => kind !== 'builtIn');
 
-export function answerOf(run: Run, question: Question): Answer {
-	const { finishReason, output, fault, structuredOutput, chart } = question.ending as Ending;
-	const setup = run.setups[question.setup ?? -1];
-	const calls = auditedCalls(question);
+function endingFields({ ending }: Question): Pick<Answer, EndingFields> {
+	if (!ending) throw new Error('The question has not ended');
+	const { finishReason } = ending;
+	if (finishReason === 'error') {
+		const { message, remedy } = ending.fault;
+		const errorMessage = `${message.replace(/\.$/, '')}. ${remedy}`.trim();
+		return { output: '', finishReason, errorMessage };
+	}
+	const fields = { output: ending.output, finishReason, errorMessage: null };
+	if (finishReason === 'maxSteps') return fields;
+	const { structuredOutput, chart } = ending;
 	return {
-		output,
-		finishReason,
-		errorMessage: fault ? `${fault.message.replace(/\.$/, '')}. ${fault.remedy}`.trim() : null,
-		toolCalls: calls.map((call) => auditRow(question, call)),
-		sources: [...new Set(calls.filter(({ outcome }) => outcome).map(({ server }) => server))],
-		usage: { ...question.usage },
-		summary: finishedLines(calls.map(finishedCall)),
-		warnings: [...(setup?.warnings ?? []), ...question.warnings],
-		unavailableSources: setup?.leftOut ?? [],
+		...fields,
 		...(structuredOutput !== undefined && { structuredOutput }),
 		...(chart && { chart }),
 	};
 }
 
-/** The files that the calls returned, and the whole text of each result that was cut. */
-export function filesOf(question: Question): ResultFile[] {
-	return callsOf(question).flatMap(({ id, files = [], wholeResult }) =>
-		wholeResult === undefined
-			? files
-			: [
-					...files,
-					{
-						fileName: `result-${id}.txt`,
-						mimeType: 'text/plain',
-						data: Buffer.from(wholeResult).toString('base64'),
-					},
-				],
-	);
+export function answerOf(run: Run, question: Question): Answer {
+	const setup = question.setup === undefined ? undefined : run.setups[question.setup];
+	const calls = auditedCalls(question);
+	return {
+		...endingFields(question),
+		toolCalls: calls.map((call) => auditRow(question.text, call)),
+		sources: [...new Set(calls.filter(outcomeOf).map(({ server }) => server))],
+		usage: { ...question.usage },
+		summary: finishedLines(calls.map(finishedCall)),
+		warnings: [
+			...(setup?.warnings ?? []),
+			...question.warnings,
+			...calls.flatMap((call) => warningAbout(call) ?? []),
+		],
+		unavailableSources: setup?.leftOut ?? [],
+	};
 }
 
-/** What a memory keeps as the reply: the answer, then a record of the calls behind it. */
-export function rememberedReply(run: Run, question: Question): string {
-	const toolbox = Toolbox.of(run, run.setups[question.setup as number]);
-	const record = auditedCalls(question).map((call) => {
-		const { server, tool, status, result = '' } = call;
-		const args = visibleArgs(toolbox, call);
-		return JSON.stringify({
-			server,
-			tool,
-			args,
-			status,
-			result: shorten(result, REMEMBERED_CHARACTERS),
-		});
+/** The files that the calls returned, and the whole text of each result that was cut. */
+export function filesOf(question: Question): ResultFile[] {
+	return settledCalls(question).flatMap((call) => {
+		const { files = [], wholeResult } = ranOf(call) ?? {};
+		if (wholeResult === undefined) return files;
+		const data = Buffer.from(wholeResult).toString('base64');
+		return [...files, { fileName: `result-${call.id}.txt`, mimeType: 'text/plain', data }];
 	});
-	const output = question.ending?.output ?? '';
+}
+
+/**
+ * What a memory keeps as the reply: the answer, then a record of the calls behind it. A question
+ * that failed is kept only if a call reached a server, so that asking again does not repeat it.
+ */
+export function rememberedReply(run: Run, question: Question): string | undefined {
+	if (question.setup === undefined) return undefined;
+	const { output, finishReason } = endingFields(question);
+	const calls = auditedCalls(question);
+	if (finishReason === 'error' && !calls.some(outcomeOf)) return undefined;
+	const toolbox = Toolbox.of(run, run.setups[question.setup]);
+	const record = calls.map((call) =>
+		JSON.stringify({
+			server: call.server,
+			tool: call.tool,
+			args: visibleArgs(toolbox, call),
+			status: statusOf(call),
+			outcome: outcomeOf(call),
+			result: shorten(call.result, REMEMBERED_CHARACTERS),
+		}),
+	);
+	const reply =
+		finishReason === 'error'
+			? 'I failed before I could answer. The calls below had already been made, and must not be repeated.'
+			: output;
 	return record.length === 0
-		? output
-		: `${output}\n\n<calls_made>\n${record.join('\n')}\n</calls_made>`;
+		? reply
+		: `${reply}\n\n<calls_made>\n${record.join('\n')}\n</calls_made>`;
 }

@@ -1,21 +1,21 @@
 import pLimit from 'p-limit';
+import { runReadyCalls } from '../calls/runCalls';
 import { cancelledFault, type Fault, toFault } from '../fault';
-import type { Approval } from '../waiting/approval';
-import type { ReturningCall } from '../waiting/returned';
 import { plural } from '../text';
-import { sendPending } from '../waiting/dispatch';
-import type { Host, Work } from './work';
-import { disown, judge } from '../waiting/judge';
-import { chosenCall, present } from './oneCallModes';
-import { runClearedCalls } from '../calls/runCalls';
-import { block } from '../calls/applyEvent';
-import { fail, openCalls, type Run } from './state';
+import { dropRun } from '../waiting/board';
+import { dispatch, type Outgoing } from '../waiting/dispatch';
+import { judge } from '../waiting/judge';
+import { reconcileWithJournal, warnOfUnmatchedWrites } from '../waiting/lostHistory';
+import type { Returned } from '../waiting/returned';
+import { abandon } from './abandon';
+import { chosenCall, endWithCall } from './oneCallModes';
+import { openCalls, type Run } from './state';
 import { takeTurn } from './takeTurn';
-import { Toolbox } from '../tools/toolbox';
+import { type Host, unfinishedQuestions, type Work } from './work';
 
 export type PassResult =
-	/** Calls for the Approval branch, each with its question's place. None, if all are already on it. */
-	| { kind: 'waiting'; approvals: Array<{ question: number; approval: Approval }> }
+	/** Calls for the Approval branch. None, if all that wait are on their way through it. */
+	| { kind: 'waiting'; outgoing: Outgoing[] }
 	/** Every question has ended. With a fault, the run was stopped, and that ended the open ones. */
 	| { kind: 'ended'; fault?: Fault };
 
@@ -23,12 +23,12 @@ export type PassResult =
 async function advance(work: Work): Promise<void> {
 	const { question, toolbox, host } = work;
 	while (!question.ending) {
-		await runClearedCalls(work);
+		await runReadyCalls(work);
 		await host.audit.flush();
 		if (openCalls(question).length > 0 || host.audit.failure || host.signal?.aborted) return;
 		const chosen = chosenCall(work);
 		if (chosen) {
-			await present(work, chosen);
+			await endWithCall(work, chosen);
 		} else if (question.turns.length < toolbox.setup.agent.maxSteps) {
 			await takeTurn(work);
 		} else {
@@ -37,70 +37,39 @@ async function advance(work: Work): Promise<void> {
 			host.stream?.(work.index, output);
 		}
 	}
-}
-
-function abandon(work: Work, fault: Fault): void {
-	for (const call of openCalls(work.question))
-		block(work, call, `the question failed first. ${fault.message}.`);
-	if (!work.question.ending) fail(work.question, fault);
-}
-
-function unfinished(run: Run, host: Host): Work[] {
-	return run.questions.flatMap((question, index) =>
-		question.ending || question.setup === undefined
-			? []
-			: [{ run, index, question, host, toolbox: Toolbox.of(run, run.setups[question.setup]) }],
-	);
-}
-
-/** Ends every open question with a fault, leaving each call with its audit row. */
-export async function stopRun(run: Run, host: Host, fault: Fault): Promise<PassResult> {
-	for (const work of unfinished(run, host)) abandon(work, fault);
-	await host.audit.flush();
-	return { kind: 'ended', fault };
+	await warnOfUnmatchedWrites(work);
 }
 
 /** One execution of the agent node: judges the calls that came back, then advances every question. */
-export async function runPass(
-	run: Run,
-	host: Host,
-	returning: ReturningCall[] = [],
-	rule = '',
-): Promise<PassResult> {
-	const works = unfinished(run, host);
+export async function runPass(run: Run, host: Host, returned: Returned[]): Promise<PassResult> {
+	const works = unfinishedQuestions(run).map((asked): Work => ({ ...asked, host }));
 	try {
-		let waitingOn = judge(works, returning, rule);
-		if (run.executionId !== host.executionId) {
-			const askedAfresh = returning.filter(({ round }) => round?.executionId === host.executionId);
-			const callIds = new Set(askedAfresh.map(({ callId }) => callId));
-			for (const work of works) disown(work, callIds);
-			[run.executionId, waitingOn] = [host.executionId, []];
-		}
+		const isStateCurrent = await reconcileWithJournal(run, host, works);
+		if (isStateCurrent) judge(works, returned);
 		await pLimit(host.concurrency).map(works, (work) =>
 			advance(work).catch((error: unknown) => abandon(work, toFault(error))),
 		);
 		await host.audit.flush();
 		if (host.signal?.aborted) throw cancelledFault();
 		if (host.audit.failure) throw host.audit.failure;
-		if (works.every(({ question }) => question.ending)) return { kind: 'ended' };
-		// A round that was woken early goes back alone. New calls would need a message of their own.
-		const outgoing =
-			waitingOn.length > 0
-				? waitingOn
-				: works.flatMap((work) => sendPending(work).map((approval) => ({ work, approval })));
-		return {
-			kind: 'waiting',
-			approvals: outgoing.map(({ work, approval }) => ({ question: work.index, approval })),
-		};
 	} catch (error) {
-		return stopRun(run, host, toFault(error));
+		const fault = toFault(error);
+		for (const work of works) abandon(work, fault);
+		await host.audit.flush();
+		dropRun(host.board, run.id);
+		return { kind: 'ended', fault };
 	}
+	if (works.some(({ question }) => !question.ending))
+		return { kind: 'waiting', outgoing: dispatch(works, host.board) };
+	dropRun(host.board, run.id);
+	return { kind: 'ended' };
 }
 
 /** Lets a pass that n8n runs again take up its failed questions where they stopped. */
-export function reopenFailed(run: Run): void {
+export function reopenFailed(run: Run, executionId: string): void {
 	for (const question of run.questions) {
-		if (question.ending?.finishReason === 'error' && question.setup !== undefined)
-			delete question.ending;
+		const { ending, setup } = question;
+		if (ending?.finishReason !== 'error' || setup === undefined) continue;
+		if (!ending.isFromBranch || run.executionId !== executionId) delete question.ending;
 	}
 }

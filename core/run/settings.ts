@@ -1,72 +1,57 @@
-import type { JsonObject } from '../json';
-import type { ModelApiName } from '../models/apis';
-import type { ModelSettings } from '../models/model';
+import { z } from 'zod/v4';
+import { MODEL_APIS, type ModelApiName } from '../models/apis';
+import { jsonObject } from '../storedShape';
+
+export const modelApiName = z.custom<ModelApiName>((name) => String(name) in MODEL_APIS);
 
 /** A parameter of one tool or, with `tool` blank, of every tool that has it. */
-export interface ParameterRef {
-	tool: string;
-	name: string;
-}
+const parameterRef = z.object({ tool: z.string(), name: z.string() });
 
-export interface ToolsetSettings {
-	title: string;
-	scope: string;
-	domains: Array<{ id: string; name: string }>;
-	approval: 'always' | 'unlessReadOnly' | 'never';
-	alwaysAsk: string[];
+export const toolsetSettings = z.object({
+	title: z.string(),
+	scope: z.string(),
+	domains: z.array(z.object({ id: z.string(), name: z.string() })),
+	approval: z.enum(['always', 'unlessReadOnly', 'never']),
+	alwaysAsk: z.array(z.string()),
 	/** Each is `name@fingerprint`. */
-	neverAsk: string[];
-	include: 'all' | 'selected' | 'except';
-	selection: string[];
-	hidden: ParameterRef[];
+	neverAsk: z.array(z.string()),
+	include: z.enum(['all', 'selected', 'except']),
+	selection: z.array(z.string()),
+	hidden: z.array(parameterRef),
 	/** Their values belong to each question. */
-	fixed: ParameterRef[];
-	skills: string[];
-	passInstructions: boolean;
-	omitDescriptions: boolean;
-	skipChecks: boolean;
-	concurrentWrites: boolean;
-	leaveOutIfDown: boolean;
-	resultTemplate: string;
-	progressTemplate: string;
-}
+	fixed: z.array(parameterRef),
+	skills: z.array(z.string()),
+	passInstructions: z.boolean(),
+	omitDescriptions: z.boolean(),
+	skipChecks: z.boolean(),
+	concurrentWrites: z.boolean(),
+	leaveOutIfDown: z.boolean(),
+	resultTemplate: z.string(),
+	progressTemplate: z.string(),
+});
 
-export const TOOLSET_DEFAULTS: ToolsetSettings = {
-	title: '',
-	scope: '',
-	domains: [],
-	approval: 'always',
-	alwaysAsk: [],
-	neverAsk: [],
-	include: 'all',
-	selection: [],
-	hidden: [],
-	fixed: [],
-	skills: [],
-	passInstructions: false,
-	omitDescriptions: false,
-	skipChecks: false,
-	concurrentWrites: false,
-	leaveOutIfDown: false,
-	resultTemplate: '',
-	progressTemplate: '{{title}}: {{progress}}{% if total %}/{{total}}{% endif %} {{message}}',
-};
-
-export interface AgentSettings extends ModelSettings {
+export const agentSettings = z.object({
 	/** Absent when no model is used. */
-	api?: ModelApiName;
-	mode: 'agent' | 'oneShot' | 'singleTool';
-	maxSteps: number;
-	toolSearch: 'auto' | 'on' | 'off';
-	resultCharacters: number;
-	largeResults: 'page' | 'fail';
-	sendImages: boolean;
-	outputSchema?: JsonObject;
+	api: modelApiName.optional(),
+	model: z.string(),
+	temperature: z.number().optional(),
+	maxOutputTokens: z.number().optional(),
+	mode: z.enum(['agent', 'oneShot', 'singleTool']),
+	maxSteps: z.number(),
+	toolSearch: z.enum(['auto', 'on', 'off']),
+	resultCharacters: z.number(),
+	largeResults: z.enum(['page', 'fail']),
+	sendImages: z.boolean(),
+	outputSchema: jsonObject.optional(),
 	/** Single tool mode: the tool, and who fills in its arguments. */
-	tool: string;
-	argumentSource: 'mapped' | 'model';
+	tool: z.string(),
+	argumentSource: z.enum(['mapped', 'model']),
 	/** One shot and single tool modes: how the result is shown. */
-	presentation: 'raw' | 'model' | 'template' | 'chart';
-	template: string;
-	comment: boolean;
-}
+	presentation: z.enum(['raw', 'model', 'template', 'chart']),
+	template: z.string(),
+	comment: z.boolean(),
+});
+
+export type ParameterRef = z.output<typeof parameterRef>;
+export type ToolsetSettings = z.output<typeof toolsetSettings>;
+export type AgentSettings = z.output<typeof agentSettings>;

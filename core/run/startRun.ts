@@ -1,17 +1,17 @@
-import { randomBytes } from 'node:crypto';
 import pLimit from 'p-limit';
 import { Fault, type FaultCode, toFault } from '../fault';
 import type { JsonObject } from '../json';
 import { DEFAULTS } from '../limits';
 import { memo } from '../memo';
 import { checkTemplate } from '../template';
-import type { ToolSource } from './work';
+import type { ToolSource } from '../tools/toolSource';
+import { randomId } from '../randomId';
 import { setAsideUnfit, titleOf } from '../tools/toolSchemas';
 import { isEnabled } from '../calls/policy';
 import { checkToolset } from '../tools/checkToolset';
 import type { AgentSettings, ToolsetSettings } from './settings';
 import {
-	fail,
+	failure,
 	type Question,
 	type Run,
 	type Setup,
@@ -124,9 +124,7 @@ function blankQuestion(text: string): Question {
 }
 
 function failedQuestion(text: string, fault: Fault): Question {
-	const question = blankQuestion(text);
-	fail(question, fault);
-	return question;
+	return { ...blankQuestion(text), ending: failure(fault) };
 }
 
 /** Faults that can lie in one question's own token or settings. Any other means that a server is down. */
@@ -141,11 +139,12 @@ export async function startRun(
 	executionId: string,
 	keepsGoing = false,
 ): Promise<Run> {
-	const id = randomBytes(6).toString('hex');
 	const run: Run = {
 		version: STATE_VERSION,
-		id,
+		id: randomId(6),
 		executionId,
+		nextPassId: randomId(),
+		predatesJournal: false,
 		catalogs: [],
 		setups: [],
 		questions: [],

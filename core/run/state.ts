@@ -1,13 +1,21 @@
-import { Fault } from '../fault';
-import type { JsonObject } from '../json';
-import type { SetAsideTool, Tool } from '../mcp/catalog';
-import type { ResultFile } from '../mcp/result';
-import type { Usage } from '../models/model';
-import type { AgentSettings, ToolsetSettings } from './settings';
+import { z } from 'zod/v4';
+import { type Call, call, isSettled, type SettledCall } from '../calls/call';
+import type { Fault } from '../fault';
+import { jsonObject } from '../storedShape';
+import { agentSettings, modelApiName, toolsetSettings } from './settings';
 
 /** Parked executions store a run, so a change to its shape needs a new version and a migration. */
-export const STATE_VERSION = 1;
+export const STATE_VERSION = 2;
 
+const tool = z.object({
+	name: z.string(),
+	title: z.string().optional(),
+	description: z.string(),
+	inputSchema: jsonObject,
+	annotations: jsonObject,
+});
+
+/** As the server listed it, which is why its fields are taken as they come. */
 export interface Skill {
 	name: string;
 	description: string;
@@ -15,130 +23,127 @@ export interface Skill {
 }
 
 /** What a server offered when the run began. The questions keep to it until they end. */
-export interface StoredCatalog {
-	name: string;
-	description: string;
-	address: string;
-	tools: Tool[];
-	setAside: SetAsideTool[];
-	instructions: string;
-	skills: Skill[];
+const storedCatalog = z.object({
+	name: z.string(),
+	description: z.string(),
+	address: z.string(),
+	tools: z.array(tool),
+	setAside: z.array(z.object({ name: z.string(), reason: z.string() })),
+	instructions: z.string(),
+	skills: z.array(z.custom<Skill>()),
 	/** Tools that were found changed or gone after a wait. */
-	changed: string[];
-}
+	changed: z.array(z.string()),
+});
 
-export interface StoredToolset {
-	/** The name of the sub-node. */
-	node: string;
-	catalog: number;
-	settings: ToolsetSettings;
-}
+/** Signatures and caches bind to these bytes, so they are kept as they were sent, and a release may reword its own. */
+const sentPrompt = z.object({
+	defaultOpening: z.string(),
+	sections: z.string(),
+	tools: z.array(z.object({ name: z.string(), description: z.string(), schema: jsonObject })),
+});
 
 /** Settings that questions share. A run holds each distinct set once. */
-export interface Setup {
-	agent: AgentSettings;
-	toolsets: StoredToolset[];
-	warnings: string[];
+const setup = z.object({
+	agent: agentSettings,
+	toolsets: z.array(z.object({ node: z.string(), catalog: z.number(), settings: toolsetSettings })),
+	warnings: z.array(z.string()),
 	/** The titles of the servers that were down. */
-	leftOut: string[];
-}
+	leftOut: z.array(z.string()),
+	/** Absent until a model is first asked. */
+	prompt: sentPrompt.optional(),
+});
 
-export type CallStatus = 'accepted' | 'rejected' | 'expired' | 'allowed' | 'blocked';
-export type Outcome = 'success' | 'failed' | 'unknown';
-
-export interface Call {
-	id: string;
-	/** The provider's id for the call, and the name that the model used. */
-	request: { id?: string; name: string };
-	/** `helper` calls are answered from the run's own data: they reach no server and have no audit row. */
-	kind: 'tool' | 'skill' | 'helper';
-	/** `pending` needs a decision, `sent` is on the Approval branch, and `cleared` may run. */
-	phase: 'pending' | 'sent' | 'cleared' | 'started' | 'settled';
-	/** An index into the setup's toolsets. Absent for a tool that does not exist. */
-	toolset?: number;
-	server: string;
-	tool: string;
-	args: unknown;
-	requestedArgs?: unknown;
-	status?: CallStatus;
-	reason?: string;
-	approver?: string;
-	decidedAt?: string;
-	outcome?: Outcome;
-	/** The text that the model sees. */
-	result?: string;
-	/** The whole of a result that was cut. */
-	wholeResult?: string;
-	/** In the one-call modes: the result without our notes, and its structured data. */
-	raw?: { text: string; data: unknown };
-	files?: ResultFile[];
-	durationMs?: number;
-	/** The execution in which it was settled. */
-	executionId?: string;
-}
-
-export interface Turn {
-	/** The provider's own message. Absent when the arguments were mapped without a model. */
-	native?: unknown;
-	calls: Call[];
+const turn = z.object({
+	/** What the model wrote beside its calls. */
+	text: z.string(),
+	calls: z.array(call),
+	/** The provider's own form of the turn. Null when the arguments were mapped without a model. */
+	native: z.object({ api: modelApiName, message: z.unknown() }).nullable(),
 	/** Our reply to a turn that had no calls and was not an acceptable answer. */
-	feedback?: string;
-}
+	feedback: z.string().optional(),
+});
 
-export interface Ending {
-	finishReason: 'answered' | 'maxSteps' | 'error';
-	output: string;
-	fault?: { message: string; remedy: string };
-	structuredOutput?: unknown;
-	chart?: JsonObject;
-}
+const ending = z.discriminatedUnion('finishReason', [
+	z.object({
+		finishReason: z.literal('answered'),
+		output: z.string(),
+		structuredOutput: z.unknown().optional(),
+		chart: jsonObject.optional(),
+	}),
+	z.object({ finishReason: z.literal('maxSteps'), output: z.string() }),
+	z.object({
+		finishReason: z.literal('error'),
+		fault: z.object({ message: z.string(), remedy: z.string() }),
+		/** Running the agent again would only hide a fault of the Approval branch. */
+		isFromBranch: z.boolean(),
+	}),
+]);
 
-export interface Question {
-	text: string;
+const question = z.object({
+	text: z.string(),
 	/** Absent when the question's own settings were at fault, so that it never began. */
-	setup?: number;
-	systemPrompt: string;
+	setup: z.number().optional(),
+	systemPrompt: z.string(),
 	/** For each toolset, the values of its fixed arguments. */
-	fixedValues: unknown[][];
-	mappedArgs?: JsonObject;
-	history: Array<{ role: 'user' | 'assistant'; text: string }>;
-	turns: Turn[];
-	usage: Usage;
-	warnings: string[];
+	fixedValues: z.array(z.array(z.unknown())),
+	mappedArgs: jsonObject.optional(),
+	history: z.array(z.object({ role: z.enum(['user', 'assistant']), text: z.string() })),
+	turns: z.array(turn),
+	usage: z.object({
+		inputTokens: z.number(),
+		cachedInputTokens: z.number(),
+		outputTokens: z.number(),
+	}),
+	warnings: z.array(z.string()),
 	/** How many of its calls an approver has been told the outcome of. */
-	reportedCalls: number;
-	ending?: Ending;
-}
+	reportedCalls: z.number(),
+	ending: ending.optional(),
+	/** Which ending the memory already has. */
+	remembered: z.enum(['answered', 'maxSteps', 'error']).optional(),
+});
 
-export interface Run {
-	version: typeof STATE_VERSION;
-	id: string;
-	executionId: string;
-	catalogs: StoredCatalog[];
-	setups: Setup[];
-	questions: Question[];
-	pace: { nextRequestAt: number };
-}
+export const run = z.object({
+	version: z.literal(STATE_VERSION),
+	id: z.string(),
+	executionId: z.string(),
+	/** The next pass enters this in the journal. If it is there already, this state has come back. */
+	nextPassId: z.string(),
+	/** Parked by a release that kept no journal, which therefore proves nothing about its calls. */
+	predatesJournal: z.boolean(),
+	catalogs: z.array(storedCatalog),
+	setups: z.array(setup),
+	questions: z.array(question),
+	pace: z.object({ nextRequestAt: z.number() }),
+});
 
-export function assertReadable({ version }: { version: number }): void {
-	if (version === STATE_VERSION) return;
-	const message = `This run was parked by a newer release of the package (state version ${version})`;
-	throw new Fault('setup', message, 'Install the same release on every n8n process.');
-}
+export type StoredCatalog = z.output<typeof storedCatalog>;
+export type SentPrompt = z.output<typeof sentPrompt>;
+export type Setup = z.output<typeof setup>;
+export type Turn = z.output<typeof turn>;
+export type Ending = z.output<typeof ending>;
+export type Question = z.output<typeof question>;
+export type Run = z.output<typeof run>;
 
 export function callsOf({ turns }: Question): Call[] {
 	return turns.flatMap(({ calls }) => calls);
 }
 
+export function settledCalls(asked: Question): SettledCall[] {
+	return callsOf(asked).filter(isSettled);
+}
+
 /** Only the last turn can have calls that are not settled. */
 export function openCalls({ turns }: Question): Call[] {
-	return turns.at(-1)?.calls.filter(({ phase }) => phase !== 'settled') ?? [];
+	return turns.at(-1)?.calls.filter(({ state }) => state !== 'settled') ?? [];
 }
 
-export function warn(question: Question, warning: string): void {
-	if (!question.warnings.includes(warning)) question.warnings.push(warning);
+export function warn({ warnings }: Question, warning: string): void {
+	if (!warnings.includes(warning)) warnings.push(warning);
 }
 
-export function fail(question: Question, { message, remedy }: Fault): void {
-	question.ending = { finishReason: 'error', output: '', fault: { message, remedy } };
+export function failure(
+	{ message, remedy }: Pick<Fault, 'message' | 'remedy'>,
+	isFromBranch = false,
+): Ending {
+	return { finishReason: 'error', fault: { message, remedy }, isFromBranch };
 }

@@ -8,8 +8,8 @@ import { askModel } from './askModel';
 import type { Work } from './work';
 import { concealedNames, parametersOfTool } from '../tools/toolSchemas';
 import { planTurn } from '../calls/plan';
-import { warn } from './state';
-import { systemPromptFor } from '../prompt/systemPrompt';
+import { type Turn, warn } from './state';
+import { promptFor } from '../prompt/systemPrompt';
 import type { OfferedTool } from '../tools/toolbox';
 import { transcript } from '../prompt/transcript';
 
@@ -31,15 +31,26 @@ function argsFromQuestion({ tool, settings }: OfferedTool, text: string): JsonOb
 	);
 }
 
-function takeAnswer({ question, toolbox }: Work, { text, native }: ModelReply): void {
+function turnOf({ toolbox }: Work, { text, native }: ModelReply): Pick<Turn, 'text' | 'native'> {
+	const { api } = toolbox.setup.agent;
+	return { text, native: api ? { api, message: native } : null };
+}
+
+function takeAnswer(work: Work, reply: ModelReply): void {
+	const { question, toolbox } = work;
 	const { outputSchema } = toolbox.setup.agent;
-	if (!outputSchema) return void (question.ending = { finishReason: 'answered', output: text });
-	const output = withoutCodeFence(text).trim();
+	if (!outputSchema) {
+		question.ending = { finishReason: 'answered', output: reply.text };
+		return;
+	}
+	const output = withoutCodeFence(reply.text).trim();
 	const structuredOutput = tryParseJson(output);
 	const violation =
 		structuredOutput === undefined ? 'it is not JSON' : violationOf(outputSchema, structuredOutput);
-	if (!violation)
-		return void (question.ending = { finishReason: 'answered', output, structuredOutput });
+	if (!violation) {
+		question.ending = { finishReason: 'answered', output, structuredOutput };
+		return;
+	}
 	if (question.turns.filter(({ feedback }) => feedback).length >= CORRECTIONS) {
 		throw new Fault(
 			'model',
@@ -48,7 +59,7 @@ function takeAnswer({ question, toolbox }: Work, { text, native }: ModelReply): 
 		);
 	}
 	question.turns.push({
-		native,
+		...turnOf(work, reply),
 		calls: [],
 		feedback: `That does not match the JSON Schema: ${violation}. Give the final answer again, as JSON alone.`,
 	});
@@ -70,19 +81,18 @@ export async function takeTurn(work: Work): Promise<void> {
 	if (mode === 'singleTool' && argumentSource === 'mapped') {
 		const [offered] = toolbox.tools;
 		const args = question.mappedArgs ?? argsFromQuestion(offered, question.text);
-		return planTurn(work, { requests: [{ name: offered.alias, args }] });
+		return planTurn(work, { text: '', native: null, requests: [{ name: offered.alias, args }] });
 	}
 	const streams = host.stream && mode === 'agent' && !outputSchema;
 	const reply = await askModel(work, {
-		system: systemPromptFor(toolbox, question.systemPrompt),
+		...promptFor(work),
 		messages: transcript(work),
-		tools: toolbox.modelTools(),
 		onText: streams ? (text) => host.stream?.(index, text) : undefined,
 	});
 	if (reply.calls.length > 0 || reply.ending === 'interim') {
 		if (streams && reply.text) host.stream?.(index, '\n\n');
 		return planTurn(work, {
-			native: reply.native,
+			...turnOf(work, reply),
 			requests: reply.calls,
 			refusal: refusalFor(work, reply),
 		});
@@ -95,5 +105,6 @@ export async function takeTurn(work: Work): Promise<void> {
 		);
 	if (mode === 'oneShot') warn(question, 'No tool ran: the model answered by itself.');
 	takeAnswer(work, reply);
-	if (!streams && question.ending) host.stream?.(index, question.ending.output);
+	if (!streams && question.ending?.finishReason === 'answered')
+		host.stream?.(index, question.ending.output);
 }

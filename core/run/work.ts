@@ -1,37 +1,11 @@
-import type { Clock } from '../clock';
-import type { JsonObject } from '../json';
-import type { Catalog, Tool } from '../mcp/catalog';
-import type { ToolResult } from '../mcp/result';
-import type { Model } from '../models/modelClient';
 import type { AuditLog } from '../calls/auditLog';
-import type { Question, Run, Skill } from './state';
-import type { Toolbox } from '../tools/toolbox';
-
-export interface Progress {
-	progress: number;
-	total?: number;
-	message?: string;
-}
-
-/** A live server, or one of n8n's own tools. */
-export interface ToolSource {
-	name: string;
-	description: string;
-	/** Identifies where calls go. */
-	address: string;
-	/** Lists at most once a pass. */
-	catalog(): Promise<Catalog>;
-	call(
-		tool: Tool,
-		args: JsonObject,
-		onProgress?: (progress: Progress) => void,
-	): Promise<ToolResult>;
-	instructions?(): Promise<string>;
-	skills?(): Promise<Skill[]>;
-	fetchSkill?(name: string, args: JsonObject): Promise<ToolResult>;
-	/** Something that the people and the model should know, such as a lost session. Said once. */
-	takeNotice?(): string | undefined;
-}
+import type { Clock } from '../clock';
+import type { Model } from '../models/modelClient';
+import { Toolbox } from '../tools/toolbox';
+import type { ToolSource } from '../tools/toolSource';
+import type { Board } from '../waiting/board';
+import type { Journal } from '../waiting/journal';
+import type { Question, Run } from './state';
 
 /** What one pass of a run is given by n8n. Questions are named by their place in the run. */
 export interface Host {
@@ -39,17 +13,31 @@ export interface Host {
 	concurrency: number;
 	clock: Clock;
 	audit: AuditLog;
+	board: Board;
+	journal: Journal;
 	signal?: AbortSignal;
 	model(question: number): Promise<Model>;
 	source(question: number, node: string): Promise<ToolSource>;
 	stream?(question: number, text: string): void;
 }
 
-/** One question, with everything that the steps of the loop need. */
-export interface Work {
+/** One question, with its tools. */
+export interface Asked {
 	run: Run;
 	index: number;
 	question: Question;
 	toolbox: Toolbox;
+}
+
+/** The same, with everything that the steps of the loop need. */
+export interface Work extends Asked {
 	host: Host;
+}
+
+export function unfinishedQuestions(run: Run): Asked[] {
+	return run.questions.flatMap((question, index) =>
+		question.ending || question.setup === undefined
+			? []
+			: [{ run, index, question, toolbox: Toolbox.of(run, run.setups[question.setup]) }],
+	);
 }

@@ -1,12 +1,14 @@
+import { allow, applyEvent, block } from '../calls/applyEvent';
+import { type Call, type CallIdentity, ranOf } from '../calls/call';
 import { isObject, type JsonObject } from '../json';
-import type { ModelTool } from '../models/model';
+import { callsOf } from '../run/state';
+import type { Work } from '../run/work';
 import { violationOf } from '../schema/check';
 import { listSome } from '../text';
-import { FIND_TOOLS, LOAD_SKILL } from './builtInTools';
-import type { Work } from '../run/work';
+import { type BuiltInTool, FIND_TOOLS, LOAD_SKILL } from './builtInTools';
 import { pageOf } from './resultPages';
-import { block, settle } from '../calls/applyEvent';
-import { type Call, callsOf } from '../run/state';
+
+type AddCall = (fields?: Partial<CallIdentity>) => Call;
 
 async function findTools({ toolbox }: Work, query: string): Promise<string> {
 	const found = (await toolbox.search())(query).map((entry) => toolbox.describe(entry));
@@ -16,45 +18,42 @@ async function findTools({ toolbox }: Work, query: string): Promise<string> {
 	);
 }
 
-function readResult({ question, toolbox }: Work, { id, page }: JsonObject): string {
+function readResultPage({ question, toolbox }: Work, { id, page }: JsonObject): string {
 	const cut = callsOf(question).find((call) => call.id === id);
-	return cut?.wholeResult
-		? pageOf(toolbox, cut.id, cut.wholeResult, page as number)
-		: 'No cut result has that id.';
+	const whole = cut && ranOf(cut)?.wholeResult;
+	return whole ? pageOf(toolbox, String(id), whole, Number(page)) : 'No cut result has that id.';
 }
 
 /** Choosing a prompt as a skill is the workflow's consent to fetch it. */
-function planSkill(work: Work, call: Call, args: JsonObject): void {
+function planSkill(work: Work, args: JsonObject, addCall: AddCall): Call {
 	const { skills } = work.toolbox;
 	const offered = skills.find(({ alias }) => alias === args.name);
-	call.kind = 'skill';
-	if (!offered)
-		return block(
-			work,
-			call,
-			`there is no such skill. The skills are: ${listSome(skills.map(({ alias }) => alias))}.`,
-		);
-	Object.assign(call, {
-		phase: 'cleared',
-		status: 'allowed',
+	if (!offered) {
+		const names = listSome(skills.map(({ alias }) => alias));
+		const reason = `there is no such skill. The skills are: ${names}.`;
+		return block(work, addCall({ kind: 'skill' }), reason);
+	}
+	const call = addCall({
+		kind: 'skill',
 		toolset: offered.toolset,
 		server: offered.server,
 		tool: `prompt:${offered.skill.name}`,
 		args: isObject(args.arguments) ? args.arguments : {},
 	});
+	return allow(work, call);
 }
 
-export async function planHelperCall(
+export async function planBuiltInCall(
 	work: Work,
-	call: Call,
-	helper: ModelTool,
+	builtIn: BuiltInTool,
 	args: JsonObject,
-): Promise<void> {
-	call.kind = 'helper';
-	const violation = violationOf(helper.schema, args);
-	if (violation) return block(work, call, `the arguments are invalid: ${violation}.`);
-	if (helper === LOAD_SKILL) return planSkill(work, call, args);
+	addCall: AddCall,
+): Promise<Call> {
+	const violation = violationOf(builtIn.schema, args);
+	if (violation) return block(work, addCall(), `the arguments are invalid: ${violation}.`);
+	if (builtIn === LOAD_SKILL) return planSkill(work, args, addCall);
 	const result =
-		helper === FIND_TOOLS ? await findTools(work, args.query as string) : readResult(work, args);
-	settle(work, call, { status: 'allowed', outcome: 'success', result });
+		builtIn === FIND_TOOLS ? await findTools(work, String(args.query)) : readResultPage(work, args);
+	const ran = { outcome: 'success', durationMs: null } as const;
+	return applyEvent(work, allow(work, addCall()), { type: 'ran', result, ran });
 }

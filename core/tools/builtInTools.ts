@@ -1,5 +1,10 @@
 import type { JsonObject } from '../json';
-import type { ModelTool } from '../models/model';
+
+/** A tool of the agent's own. Its descriptions are part of the prompt's wording. */
+export interface BuiltInTool {
+	name: 'find_tools' | 'call_tool' | 'read_result' | 'load_skill';
+	schema: JsonObject;
+}
 
 const object = (properties: JsonObject, required: string[]): JsonObject => ({
 	type: 'object',
@@ -7,46 +12,22 @@ const object = (properties: JsonObject, required: string[]): JsonObject => ({
 	required,
 });
 
-export const FIND_TOOLS: ModelTool = {
+const nameAndArguments = object({ name: { type: 'string' }, arguments: { type: 'object' } }, [
+	'name',
+]);
+
+export const FIND_TOOLS: BuiltInTool = {
 	name: 'find_tools',
-	description:
-		'Searches the available tools, and returns the best matches with their input schemas.',
-	schema: object(
-		{
-			query: { type: 'string', description: 'What the tool should do, in a few English keywords' },
-		},
-		['query'],
-	),
+	schema: object({ query: { type: 'string' } }, ['query']),
 };
 
-export const CALL_TOOL: ModelTool = {
-	name: 'call_tool',
-	description: `Calls a tool by name. Get its input schema from ${FIND_TOOLS.name} first.`,
-	schema: object(
-		{
-			name: { type: 'string' },
-			arguments: { type: 'object', description: "The tool's arguments" },
-		},
-		['name'],
-	),
-};
+export const CALL_TOOL: BuiltInTool = { name: 'call_tool', schema: nameAndArguments };
 
-export const READ_RESULT: ModelTool = {
+export const READ_RESULT: BuiltInTool = {
 	name: 'read_result',
-	description: 'Reads on in a tool result that was cut. Use it only when a result says so.',
 	schema: object({ id: { type: 'string' }, page: { type: 'integer', minimum: 1 } }, ['id', 'page']),
 };
 
-export const LOAD_SKILL: ModelTool = {
-	name: 'load_skill',
-	description: 'Fetches the instructions of one of the skills that the system prompt lists.',
-	schema: object(
-		{
-			name: { type: 'string' },
-			arguments: { type: 'object', description: "The skill's arguments, as strings" },
-		},
-		['name'],
-	),
-};
+export const LOAD_SKILL: BuiltInTool = { name: 'load_skill', schema: nameAndArguments };
 
-export const HELPER_TOOLS = [FIND_TOOLS, CALL_TOOL, READ_RESULT, LOAD_SKILL];
+export const BUILT_IN_TOOLS = [FIND_TOOLS, CALL_TOOL, READ_RESULT, LOAD_SKILL];

@@ -11,7 +11,7 @@ export function pageOf(toolbox: Toolbox, id: string, text: string, page: number)
 	const shown = text.slice(safeEnd(text, (page - 1) * size), end);
 	if (page === pages) return `${shown}\n[Page ${page} of ${pages}: the end of the result.]`;
 	const via = toolbox.searches ? ` (through ${CALL_TOOL.name})` : '';
-	const readOn = toolbox.helpers().includes(READ_RESULT)
+	const readOn = toolbox.builtIns().includes(READ_RESULT)
 		? ` To read on, call ${READ_RESULT.name}${via} with ${JSON.stringify({ id, page: page + 1 })}.`
 		: '';
 	return `${shown}\n[Cut: page ${page} of ${pages}, ${text.length - end} more characters.${readOn}]`;

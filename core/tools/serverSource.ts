@@ -3,7 +3,7 @@ import { promptArguments, readPrompt } from '../mcp/contents';
 import { textResult } from '../mcp/result';
 import type { ServerClient } from '../mcp/serverClient';
 import { lazy } from '../memo';
-import type { ToolSource } from '../run/work';
+import type { ToolSource } from './toolSource';
 import type { Skill } from '../run/state';
 
 /** An MCP server as the loop sees it, for the length of one pass. */

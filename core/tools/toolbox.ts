@@ -6,7 +6,13 @@ import { MODEL_APIS } from '../models/apis';
 import type { ModelTool } from '../models/model';
 import { modelNames } from '../models/toolNames';
 import { listSome } from '../text';
-import { CALL_TOOL, FIND_TOOLS, HELPER_TOOLS, LOAD_SKILL, READ_RESULT } from './builtInTools';
+import {
+	BUILT_IN_TOOLS,
+	type BuiltInTool,
+	FIND_TOOLS,
+	LOAD_SKILL,
+	READ_RESULT,
+} from './builtInTools';
 import { concealedNames, fitted, titleOf, withoutDescriptions } from './toolSchemas';
 import { isEnabled } from '../calls/policy';
 import type { ToolsetSettings } from '../run/settings';
@@ -28,7 +34,7 @@ export interface OfferedSkill extends Offered {
 	skill: Skill;
 }
 
-const RESERVED = HELPER_TOOLS.map(({ name }) => name);
+const RESERVED = BUILT_IN_TOOLS.map(({ name }) => name);
 const toolboxes = new WeakMap<Setup, Toolbox>();
 
 /** A setup's tools as the model sees them. It is derived from the state alone, so it never changes within a question. */
@@ -64,18 +70,12 @@ export class Toolbox {
 		return memo(toolboxes, setup, () => new Toolbox(setup, run.catalogs));
 	}
 
-	/** The helper tools that apply. With tool search they too are reached through `call_tool`. */
-	readonly helpers = lazy((): ModelTool[] => {
+	/** The agent's own tools that apply. With tool search they too are reached through `call_tool`. */
+	readonly builtIns = lazy((): BuiltInTool[] => {
 		const { mode, largeResults } = this.setup.agent;
 		const pages = mode === 'agent' && largeResults === 'page' && this.tools.length > 0;
 		return [...(pages ? [READ_RESULT] : []), ...(this.skills.length > 0 ? [LOAD_SKILL] : [])];
 	});
-
-	readonly modelTools = lazy((): ModelTool[] =>
-		this.searches
-			? [FIND_TOOLS, CALL_TOOL]
-			: [...this.tools.map((entry) => this.describe(entry)), ...this.helpers()],
-	);
 
 	readonly search = lazy(async () => (await import('./toolSearch')).indexTools(this.tools));
 
@@ -83,8 +83,15 @@ export class Toolbox {
 		return this.byAlias.get(alias);
 	}
 
-	toolOf({ toolset, tool }: { toolset?: number; tool: string }): OfferedTool {
-		return this.byOrigin.get(`${toolset} ${tool}`) as OfferedTool;
+	builtInNamed(name: string): BuiltInTool | undefined {
+		if (this.searches && name === FIND_TOOLS.name) return FIND_TOOLS;
+		return this.builtIns().find((builtIn) => builtIn.name === name);
+	}
+
+	toolOf({ toolset, tool }: { toolset: number | null; tool: string }): OfferedTool {
+		const offered = this.byOrigin.get(`${toolset} ${tool}`);
+		if (!offered) throw new Error(`The run has no tool ${tool}`);
+		return offered;
 	}
 
 	catalogOf(toolset: number): StoredCatalog {
@@ -105,15 +112,15 @@ export class Toolbox {
 
 	assertWithinLimit(): void {
 		const { api } = this.setup.agent;
-		const count = this.searches ? 0 : this.tools.length + this.helpers().length;
+		const count = this.searches ? 0 : this.tools.length + this.builtIns().length;
 		if (!api || count <= MODEL_APIS[api].toolLimit) return;
 		const byServer = [...Map.groupBy(this.tools, ({ server }) => server)].map(
 			([server, tools]) => `${server}: ${tools.length}`,
 		);
-		const helpers = count - this.tools.length;
+		const own = count - this.tools.length;
 		throw new Fault(
 			'limit',
-			`${this.tools.length} tools (${byServer.join(', ')})${helpers ? ` and ${helpers} of the agent's own` : ''} are over ${MODEL_APIS[api].label}'s limit of ${MODEL_APIS[api].toolLimit}`,
+			`${this.tools.length} tools (${byServer.join(', ')})${own ? ` and ${own} of the agent's own` : ''} are over ${MODEL_APIS[api].label}'s limit of ${MODEL_APIS[api].toolLimit}`,
 			'Set the Tool Search option to Auto, or enable fewer tools.',
 		);
 	}

@@ -1,5 +1,4 @@
-import { digest, type JsonObject } from '../json';
-import { plural } from '../text';
+import { digest, isObject, type JsonObject } from '../json';
 
 export type FinishedCall = {
 	server: string;
@@ -9,20 +8,14 @@ export type FinishedCall = {
 	durationMs: number | null;
 };
 
-/** What a wait node stamps on each call that it has asked about. */
-export type RoundStamp = {
-	id: string;
-	nodeId: string;
-	executionId: string;
-	/** Whatever the channel needs to find its messages again. */
-	receipts?: JsonObject[];
-};
-
 /** One item on the Approval branch. */
 export type Approval = {
 	insightRunId: string;
 	callId: string;
+	kind: 'approval';
 	question: string;
+	/** What the model wrote beside the call. Nothing checks it. */
+	rationale: string;
 	server: string;
 	tool: string;
 	description: string;
@@ -33,46 +26,31 @@ export type Approval = {
 	fixedArgNames: string[];
 	/** On a question's first item: its calls that finished since its last round. */
 	finishedCalls?: FinishedCall[];
-	expiresAt?: string;
-	round?: RoundStamp;
-	shownDigest?: string;
-	missedApprovers?: string[];
 };
 
-export type Decision = {
-	callId: string;
-	decision: 'accept' | 'reject';
-	reason?: string;
-	editedArgs?: JsonObject;
-};
+/** Nodes on the branch may have changed any other field, which `shownDigest` then gives away. */
+export function isApproval(item: unknown): item is Approval {
+	return (
+		isObject(item) &&
+		typeof item.insightRunId === 'string' &&
+		typeof item.callId === 'string' &&
+		typeof item.tool === 'string' &&
+		isObject(item.args)
+	);
+}
 
 export function shownDigest(call: Approval): string {
 	const { insightRunId, callId, question, server, tool, description, annotations, args } = call;
-	return digest([insightRunId, callId, question, server, tool, description, annotations, args]);
-}
-
-export type Risk = 'destructive' | 'readOnly' | 'writes';
-
-/** By the server's own hints, which nothing here can verify. */
-export function riskOf({ annotations }: Approval): Risk {
-	if (annotations?.destructiveHint === true) return 'destructive';
-	return annotations?.readOnlyHint === true ? 'readOnly' : 'writes';
-}
-
-export const RISK_LABELS: Record<Risk, string> = {
-	destructive: 'Destructive',
-	readOnly: 'Read-only, says the server',
-	writes: 'May change data',
-};
-
-export function decisionsInWords(decisions: Decision[]): string {
-	const accepted = decisions.filter(({ decision }) => decision === 'accept').length;
-	const rejected = decisions.length - accepted;
-	if (decisions.length === 1) return accepted ? 'Accepted' : 'Rejected';
-	return [
-		accepted && `${plural(accepted, 'call')} accepted`,
-		rejected && `${plural(rejected, 'call')} rejected`,
-	]
-		.filter(Boolean)
-		.join(', ');
+	const rationale = call.rationale ?? '';
+	return digest([
+		insightRunId,
+		callId,
+		question,
+		rationale,
+		server,
+		tool,
+		description,
+		annotations,
+		args,
+	]);
 }

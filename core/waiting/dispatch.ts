@@ -1,54 +1,117 @@
-import type { Approval, FinishedCall } from './approval';
-import type { JsonObject } from '../json';
 import { fixedArgs, schemaToCheck } from '../calls/arguments';
-import type { Work } from '../run/work';
-import { type Call, callsOf, openCalls } from '../run/state';
+import { durationOf, outcomeOf, statusOf } from '../calls/auditRow';
+import { type Call, isSettled, type SettledCall, type WaitingCall } from '../calls/call';
+import { alwaysAsks } from '../calls/policy';
+import { digest, isObject } from '../json';
+import { fingerprint, isReadOnly } from '../mcp/catalog';
+import { memo } from '../memo';
+import { callsOf, openCalls } from '../run/state';
+import type { Asked } from '../run/work';
+import { shorten } from '../text';
+import type { OfferedTool } from '../tools/toolbox';
+import type { Approval, FinishedCall } from './approval';
+import { type Board, type Dispatched, entryOf } from './board';
 
-export function approvalFor(work: Work, call: Call): Approval {
-	const offered = work.toolbox.toolOf(call);
+/** An item for the Approval output, with its question's place. */
+export interface Outgoing {
+	question: number;
+	approval: Approval;
+}
+
+const RATIONALE_CHARACTERS = 2_000;
+
+const toolKeys = new WeakMap<OfferedTool, string>();
+
+export function approvalFor(asked: Asked, call: Call): Approval {
+	const offered = asked.toolbox.toolOf(call);
 	return {
-		insightRunId: work.run.id,
+		insightRunId: asked.run.id,
 		callId: call.id,
-		question: work.question.text,
+		kind: 'approval',
+		question: asked.question.text,
+		rationale: shorten(asked.question.turns.at(-1)?.text.trim() ?? '', RATIONALE_CHARACTERS),
 		server: call.server,
 		tool: call.tool,
 		description: offered.tool.description,
 		annotations: offered.tool.annotations,
-		args: call.args as JsonObject,
+		args: isObject(call.args) ? call.args : {},
 		inputSchema: schemaToCheck(offered),
-		fixedArgNames: Object.keys(fixedArgs(work, offered)),
+		fixedArgNames: Object.keys(fixedArgs(asked, offered)),
 	};
 }
 
-export function finishedCall({ server, tool, status, outcome, durationMs }: Call): FinishedCall {
+export function dispatchedAs({ run, toolbox }: Asked, call: WaitingCall): Dispatched {
+	const offered = toolbox.toolOf(call);
+	const { tool, settings, toolset } = offered;
+	return {
+		runId: run.id,
+		toolKey: memo(toolKeys, offered, () =>
+			digest([toolbox.catalogOf(toolset).address, fingerprint(tool)]),
+		),
+		isReadOnly: isReadOnly(tool),
+		alwaysAsks: alwaysAsks(settings, tool),
+		carriedVotes: call.on.votes,
+	};
+}
+
+export function finishedCall(call: SettledCall): FinishedCall {
+	const { server, tool } = call;
 	return {
 		server,
 		tool,
-		status: status ?? 'blocked',
-		outcome: outcome ?? null,
-		durationMs: durationMs ?? null,
+		status: statusOf(call),
+		outcome: outcomeOf(call),
+		durationMs: durationOf(call),
 	};
 }
 
 /** The calls that finished since the last time, in order, so that each is reported once. */
-function takeFinished({ question }: Work): FinishedCall[] {
+function takeFinished({ question }: Asked): FinishedCall[] {
 	const unreported = callsOf(question).slice(question.reportedCalls);
-	const firstOpen = unreported.findIndex(({ phase }) => phase !== 'settled');
+	const firstOpen = Math.max(
+		0,
+		unreported.findIndex((call) => !isSettled(call)),
+	);
 	question.reportedCalls += firstOpen;
 	return unreported
 		.slice(0, firstOpen)
-		.filter(({ kind }) => kind !== 'helper')
+		.filter(isSettled)
+		.filter(({ kind }) => kind !== 'builtIn')
 		.map(finishedCall);
 }
 
-/** Puts the question's pending calls on the Approval branch. */
-export function sendPending(work: Work): Approval[] {
-	const pending = openCalls(work.question).filter(({ phase }) => phase === 'pending');
-	return pending.map((call, position) => {
-		call.phase = 'sent';
-		return {
-			...approvalFor(work, call),
-			...(position === 0 && { finishedCalls: takeFinished(work) }),
-		};
+export function waitingCalls({ question }: Asked): WaitingCall[] {
+	return openCalls(question).filter((call) => call.state === 'waiting');
+}
+
+function sendNewCalls(asked: Asked, board: Board): Outgoing[] {
+	const unsent = waitingCalls(asked).filter(({ id }) => !entryOf(board, id));
+	return unsent.map((call, position) => {
+		board.entries[call.id] = { stage: 'sent', call: dispatchedAs(asked, call) };
+		const report = position === 0 && { finishedCalls: takeFinished(asked) };
+		return { question: asked.index, approval: { ...approvalFor(asked, call), ...report } };
 	});
+}
+
+/**
+ * The wait node has every call that still waits, so one of them is enough to bring the execution
+ * back to it. Sending them all would store calls times votes items.
+ */
+function resendOneCall(questions: Asked[], board: Board): Outgoing[] {
+	const posted = questions.flatMap((asked) =>
+		waitingCalls(asked).flatMap((call) => {
+			const entry = entryOf(board, call.id);
+			return entry?.stage === 'posted' ? { asked, call, entry } : [];
+		}),
+	);
+	if (posted.length === 0 || posted.some(({ entry }) => entry.isResent)) return [];
+	const { asked, call, entry } = posted.find((each) => each.entry.asking) ?? posted[0];
+	entry.isResent = true;
+	return [{ question: asked.index, approval: approvalFor(asked, call) }];
+}
+
+/** Puts the calls that need a decision on the Approval branch. */
+export function dispatch(questions: Asked[], board: Board): Outgoing[] {
+	const resent = resendOneCall(questions, board);
+	return [...questions.flatMap((asked) => sendNewCalls(asked, board)), ...resent];
 }

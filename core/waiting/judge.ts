@@ -1,139 +1,141 @@
+import { applyEvent, block } from '../calls/applyEvent';
+import { argumentProblem, fixedArgs } from '../calls/arguments';
+import type { Call, Decider } from '../calls/call';
 import { isoTime } from '../clock';
 import { Fault } from '../fault';
 import { digest, type JsonObject } from '../json';
-import { type Approval, shownDigest } from './approval';
-import type { ReturningCall } from './returned';
-import { approvalFor } from './dispatch';
-import { argumentProblem, fixedArgs } from '../calls/arguments';
+import { abandon } from '../run/abandon';
 import type { Work } from '../run/work';
-import { block, settle } from '../calls/applyEvent';
-import { type Call, openCalls, warn } from '../run/state';
+import { shownDigest } from './approval';
+import { type Closed, type Entry, entryOf } from './board';
+import { approvalFor, waitingCalls } from './dispatch';
+import { type Returned, type Ruling, rulingDigest } from './returned';
+import { takeBack } from './takeBack';
+import { countVotes, type Vote } from './vote';
 
-function expire(work: Work, call: Call): void {
-	settle(work, call, {
-		status: 'expired',
-		result: 'The call did not run: the request for approval expired before anybody decided.',
-	});
+type ReturnedCall = Extract<Returned, { kind: 'call' }>;
+type Verdict = Extract<Ruling, { kind: 'accept' | 'reject' }>;
+
+const ALTERED = 'a node on the Approval branch altered it, so what was approved is not this call.';
+
+/** Applies an edit. The result is settled if the new arguments cannot run, and otherwise still waits. */
+function edit(work: Work, call: Call, args: JsonObject, votes: Vote[]): Call {
+	const offered = work.toolbox.toolOf(call);
+	const whole = { ...args, ...fixedArgs(work, offered) };
+	if (digest(whole) === digest(call.args)) return call;
+	const edited = applyEvent(work, call, { type: 'edited', args: whole, votes });
+	const problem = argumentProblem(offered, whole);
+	return problem ? block(work, edited, `after the edit, ${problem}`) : edited;
 }
 
-/** Guarantee 2: a wait node vouches for what it showed, and a rule for the item that it judged. */
-function wasAltered(work: Work, call: Call, item: ReturningCall): boolean {
-	const original = approvalFor(work, call);
-	if (item.shownDigest) return item.shownDigest !== shownDigest(original);
-	if (item.round) return true;
-	return (['server', 'tool', 'args'] as const).some(
-		(key) => item[key] !== undefined && digest(item[key]) !== digest(original[key]),
+function ruleDecider({ host }: Work, node: string, { reason }: Verdict): Decider {
+	return { by: 'rule', node, at: isoTime(host.clock.now()), ...(reason && { reason }) };
+}
+
+function applyRule(work: Work, call: Call, node: string, ruling: Verdict, item: JsonObject): Call {
+	const decider = ruleDecider(work, node, ruling);
+	if (ruling.kind === 'reject') return applyEvent(work, call, { type: 'rejected', decider });
+	const wasAltered = (['server', 'tool', 'args'] as const).some(
+		(key) => item[key] !== undefined && digest(item[key]) !== digest(call[key]),
 	);
-}
-
-function accept(work: Work, call: Call, item: ReturningCall): void {
-	if (wasAltered(work, call, item)) {
-		return block(
-			work,
-			call,
-			'a node on the Approval branch altered it, so what was approved is not this call.',
-		);
+	if (wasAltered) return block(work, call, ALTERED);
+	if ('problem' in ruling.edit) {
+		const remedy = 'Give the whole arguments there, or leave the field out.';
+		return block(work, call, `the "editedArgs" of "${node}" ${ruling.edit.problem}. ${remedy}`);
 	}
-	if (item.editedArgs) {
-		const offered = work.toolbox.toolOf(call);
-		const edited: JsonObject = { ...item.editedArgs, ...fixedArgs(work, offered) };
-		if (digest(edited) !== digest(call.args)) [call.requestedArgs, call.args] = [call.args, edited];
-		const problem = argumentProblem(offered, edited);
-		if (problem) return block(work, call, `after the approver's edit, ${problem}`);
-	}
-	Object.assign(call, { phase: 'cleared', status: 'accepted' });
+	const edited = ruling.edit.kind === 'args' ? edit(work, call, ruling.edit.args, []) : call;
+	if (edited.state === 'settled') return edited;
+	return applyEvent(work, edited, { type: 'permitted', permit: decider });
 }
 
-function decide(work: Work, call: Call, item: ReturningCall, rule: string): void {
-	if (item.decidedAt && item.expiresAt && Date.parse(item.decidedAt) > Date.parse(item.expiresAt))
-		return expire(work, call);
-	call.approver = item.approver || rule;
-	call.decidedAt = item.decidedAt || isoTime(work.host.clock.now());
-	call.reason = item.reason || undefined;
-	if (item.decision === 'accept') return accept(work, call, item);
-	const reason = call.reason ? ` The reason given: ${call.reason}` : '';
-	settle(work, call, {
-		status: 'rejected',
-		reason: call.reason,
-		result: `The call did not run: the approver rejected it.${reason}`,
-	});
-}
-
-/** Judges one returning call, and returns it if it was woken early and has to wait on. */
-function judgeCall(
+/** Guarantee 2: a later node may still stop a call, under its own name, but can make nothing else run. */
+function applyVotes(
 	work: Work,
 	call: Call,
-	item: ReturningCall,
-	rule: string,
-): Approval | undefined {
-	const { missedApprovers = [], expiresAt, round } = item;
-	if (missedApprovers.length > 0)
-		warn(work.question, `The request for approval did not reach: ${missedApprovers.join(', ')}.`);
-	const undelivered = item.undelivered ?? (round ? undefined : item.error);
-	if (item.decision) {
-		decide(work, call, item, rule);
-	} else if (undelivered) {
-		warn(work.question, undelivered);
-		block(work, call, `nobody could be asked. ${undelivered}`);
-	} else if (!expiresAt || !round) {
-		throw new Fault(
+	entry: Closed,
+	required: number,
+	returned: ReturnedCall,
+): void {
+	const { ruling, fromNode } = returned;
+	const count = countVotes(entry.posting.votes, required);
+	const votedArgs = count.result === 'edited' ? count.args : call.args;
+	const laterEdit = ruling.kind === 'accept' ? ruling.edit : undefined;
+	const isEditedUnseen =
+		laterEdit?.kind === 'unusable' ||
+		(laterEdit?.kind === 'args' && digest(laterEdit.args) !== digest(votedArgs));
+
+	if (count.result === 'rejected') {
+		applyEvent(work, call, { type: 'rejected', decider: { by: 'people', votes: [count.vote] } });
+	} else if (ruling.kind === 'invalid') {
+		abandon(work, ruling.fault, true);
+	} else if (ruling.kind === 'reject') {
+		applyEvent(work, call, { type: 'rejected', decider: ruleDecider(work, fromNode, ruling) });
+	} else if (shownDigest(entry.posting.shown) !== shownDigest(approvalFor(work, call))) {
+		block(work, call, ALTERED);
+	} else if (isEditedUnseen) {
+		block(work, call, `"${fromNode}" edited its arguments after the vote, and nobody saw them.`);
+	} else if (count.result === 'edited') {
+		// It still waits, and so goes down the branch again.
+		const { by, decision, at, reason, inPlaceOf } = count.vote;
+		edit(work, call, count.args, [{ by, decision, at, reason, inPlaceOf }]);
+	} else if (count.result === 'accepted') {
+		applyEvent(work, call, { type: 'permitted', permit: { by: 'people', votes: count.votes } });
+	}
+}
+
+/** For a call that came back with no vote and no rule's decision. */
+function leaveUndecided(work: Work, call: Call, entry: Entry, error: string | undefined): void {
+	const closure = entry.stage === 'closed' ? entry.closure : undefined;
+	if (closure?.kind === 'expired') {
+		applyEvent(work, call, { type: 'expired' });
+	} else if (closure?.kind === 'unasked' && closure.effect === 'failsQuestion') {
+		abandon(work, closure, true);
+	} else if (closure?.kind === 'unasked') {
+		block(work, call, `${closure.message.replace(/\.$/, '')}. ${closure.remedy}`);
+	} else if (error) {
+		block(work, call, `a node on the Approval branch failed: ${error}`);
+	} else {
+		const fault = new Fault(
 			'setup',
 			`The call to ${call.tool} came back from the Approval branch with no decision, and nothing waited for one`,
 			'Lead it through an enabled Wait for Approval node, or set its "decision" field to accept or reject.',
 		);
-	} else if (work.host.clock.now() >= Date.parse(expiresAt)) {
-		expire(work, call);
-	} else {
-		return {
-			...approvalFor(work, call),
-			expiresAt,
-			round,
-			missedApprovers,
-			shownDigest: item.shownDigest,
-		};
+		abandon(work, fault, true);
 	}
-	return undefined;
 }
 
-/**
- * Applies what came back from the Approval branch. `rule` names the approver of a decision that
- * no wait node made. Calls that are settled or unknown are dropped.
- */
-export function judge(
-	works: Work[],
-	items: ReturningCall[],
-	rule: string,
-): Array<{ work: Work; approval: Approval }> {
-	const sent = new Map(
-		works.flatMap((work) =>
-			openCalls(work.question)
-				.filter(({ phase }) => phase === 'sent')
-				.map((call) => [call.id, { work, call }] as const),
-		),
+function judgeCall(work: Work, waiting: Call, returned: ReturnedCall): void {
+	const entry = entryOf(work.host.board, waiting.id);
+	// It passed through a wait node that is still waiting for its approvers.
+	if (!entry || (entry.stage === 'posted' && !entry.isResent)) return;
+	const call = takeBack(work, waiting);
+	const { ruling, fromNode, item } = returned;
+	const closure = entry.stage === 'closed' ? entry.closure : undefined;
+	const lacksApprovers = closure?.kind === 'unasked' && !closure.isError;
+	if (entry.stage === 'closed' && closure?.kind === 'voted') {
+		applyVotes(work, call, entry, closure.required, returned);
+	} else if (ruling.kind === 'invalid') {
+		abandon(work, ruling.fault, true);
+	} else if (ruling.kind === 'none' || lacksApprovers) {
+		leaveUndecided(work, call, entry, ruling.kind === 'none' ? ruling.error : undefined);
+	} else {
+		const isUnchanged = entry.stage === 'ruled' && entry.ruling === rulingDigest(ruling);
+		applyRule(work, call, isUnchanged ? entry.node : fromNode, ruling, item);
+	}
+}
+
+/** Applies what came back from the Approval branch. Items of calls that no longer wait are dropped. */
+export function judge(works: Work[], returned: Returned[]): void {
+	const waiting = new Map(
+		works.flatMap((work) => waitingCalls(work).map((call) => [call.id, { work, call }] as const)),
 	);
-	return items.flatMap((item) => {
-		const { work, call } = sent.get(item.callId) ?? {};
-		if (!work || !call) return [];
-		sent.delete(item.callId);
-		const approval = judgeCall(work, call, item, rule);
-		return approval ? [{ work, approval }] : [];
-	});
-}
-
-/**
- * Guarantee 3: "retry execution" starts from stored state under a new id, and the first execution
- * may have gone on to run any call that is open in that state.
- */
-export function disown(work: Work, askedAfresh: Set<string>): void {
-	const reason = `it belongs to execution ${work.run.executionId}, and never runs under another.`;
-	for (const call of openCalls(work.question)) {
-		if (askedAfresh.has(call.id)) block(work, call, reason);
-		else
-			settle(work, call, {
-				status: call.status,
-				reason,
-				outcome: 'unknown',
-				result: `The outcome is unknown, and the call may have run: ${reason} Do not repeat it.`,
-			});
+	for (const each of returned) {
+		if (each.kind === 'unreadable') {
+			for (const work of works) abandon(work, each.fault, true);
+			return;
+		}
+		const found = waiting.get(each.callId);
+		waiting.delete(each.callId);
+		if (found && !found.work.question.ending) judgeCall(found.work, found.call, each);
 	}
 }

@@ -1,77 +1,86 @@
 import { z } from 'zod/v4';
 import { Fault } from '../fault';
-import { isObject, type JsonObject, tryParseJson } from '../json';
+import { digest, isDeeperThan, isObject, type JsonObject, tryParseJson } from '../json';
+import { LIMITS } from '../limits';
+import { describeIssues } from '../storedShape';
+import { asText, excerpt, plainKey } from '../text';
 
-/** Set nodes and forms give blank text or null for "nothing". */
-function optional<Schema extends z.ZodType>(
-	schema: Schema,
-): z.ZodType<z.output<Schema> | undefined> {
-	return z.preprocess(
-		(value) => (value === '' || value === null ? undefined : value),
-		schema.optional(),
-	);
-}
+/** What an item's own fields say of its call. Only a rule's words are taken from there. */
+export type Ruling =
+	| { kind: 'none'; error?: string }
+	| { kind: 'invalid'; fault: Fault }
+	| { kind: 'reject'; reason?: string }
+	| { kind: 'accept'; reason?: string; edit: Edit };
 
-const verdict = z
+export type Edit =
+	| { kind: 'none' }
+	| { kind: 'args'; args: JsonObject }
+	| { kind: 'blank' | 'unusable'; problem: string };
+
+/** An item that came back to the agent from the Approval branch. */
+export type Returned =
+	| { kind: 'call'; callId: string; fromNode: string; ruling: Ruling; item: JsonObject }
+	| { kind: 'unreadable'; fault: Fault };
+
+export const verdict = z
 	.string()
 	.trim()
 	.toLowerCase()
 	.pipe(z.enum(['accept', 'reject']));
 
-/** Passes the object itself on, since a copy would lose a key named `__proto__`. */
-const jsonObject = z.preprocess(
-	(value) => (typeof value === 'string' ? (tryParseJson(value) ?? value) : value),
-	z.custom<JsonObject>(isObject, 'expected a JSON object'),
-);
+const ids = z.object({ insightRunId: z.string(), callId: z.string() });
 
-export const decisionShape = z.object({
-	callId: z.string(),
-	decision: verdict,
-	reason: optional(z.string().trim().max(2_000)).optional(),
-	editedArgs: optional(jsonObject).optional(),
-});
+/** Set nodes and forms give blank text or null for "nothing". */
+export const isBlank = (value: unknown): boolean =>
+	value === undefined || value === null || (typeof value === 'string' && !value.trim());
 
-const returningShape = decisionShape.extend({
-	insightRunId: z.string(),
-	decision: optional(verdict).optional(),
-	reason: optional(z.coerce.string()).optional(),
-	approver: optional(z.coerce.string()).optional(),
-	decidedAt: optional(z.string()).optional(),
-	expiresAt: z.iso.datetime().optional(),
-	round: z
-		.object({
-			id: z.string(),
-			nodeId: z.string(),
-			executionId: z.string(),
-			receipts: z.array(z.custom<JsonObject>(isObject)).optional(),
-		})
-		.optional(),
-	shownDigest: z.string().optional(),
-	missedApprovers: z.array(z.string()).optional(),
-	undelivered: z.string().optional(),
-	/** Set by a node's error output. */
-	error: z.string().optional().catch(undefined),
-	server: z.unknown().optional(),
-	tool: z.unknown().optional(),
-	args: z.unknown().optional(),
-});
-
-/** An item that came back to the agent from the Approval branch. */
-export type ReturningCall = z.output<typeof returningShape>;
-
-export function describeIssues({ issues }: z.ZodError): string {
-	return issues
-		.slice(0, 3)
-		.map(({ path, message }) => `${path.join('.') || 'the body'}: ${message}`)
-		.join('; ');
+/** Arguments arrive as an object or as JSON text. */
+export function readArgsObject(value: unknown): JsonObject | undefined {
+	const args = typeof value === 'string' ? tryParseJson(value) : value;
+	return isObject(args) && !isDeeperThan(args, LIMITS.schemaDepth) ? args : undefined;
 }
 
-export function readReturningCall(item: unknown): ReturningCall {
-	const parsed = returningShape.safeParse(item);
-	if (parsed.success) return parsed.data;
-	throw new Fault(
+/** An edit that went wrong must not pass for no edit, which would run the original arguments. */
+function readEdit(item: JsonObject): Edit {
+	const name = Object.keys(item).find((key) => /^editedarg(ument)?s$/.test(plainKey(key)));
+	if (name === undefined) return { kind: 'none' };
+	if (name !== 'editedArgs') return { kind: 'unusable', problem: `is misnamed as "${name}"` };
+	if (isBlank(item.editedArgs)) return { kind: 'blank', problem: 'is blank' };
+	const args = readArgsObject(item.editedArgs);
+	return args ? { kind: 'args', args } : { kind: 'unusable', problem: 'is not a JSON object' };
+}
+
+export function readRuling(item: JsonObject): Ruling {
+	if (isBlank(item.decision))
+		return { kind: 'none', ...(!isBlank(item.error) && { error: excerpt(asText(item.error)) }) };
+	const { data: decision } = verdict.safeParse(item.decision);
+	const reason = isBlank(item.reason) ? undefined : asText(item.reason).trim();
+	if (decision === 'reject') return { kind: 'reject', reason };
+	if (decision === 'accept') return { kind: 'accept', reason, edit: readEdit(item) };
+	const message = `A node on the Approval branch set "decision" to ${excerpt(JSON.stringify(item.decision))}`;
+	return { kind: 'invalid', fault: new Fault('setup', message, 'Set it to accept or reject.') };
+}
+
+export function rulingDigest(ruling: Ruling): string {
+	return digest(ruling);
+}
+
+export function readReturned(item: JsonObject, runId: string, fromNode: string): Returned {
+	const parsed = ids.safeParse(item);
+	if (!parsed.success) {
+		const fault = new Fault(
+			'setup',
+			`An item from the Approval branch is not a valid call (${describeIssues(parsed.error)})`,
+			'Keep "insightRunId" and "callId" on every item (in a Set node, turn on Include Other Input Fields), and set "decision" to accept or reject.',
+		);
+		return { kind: 'unreadable', fault };
+	}
+	if (parsed.data.insightRunId === runId)
+		return { kind: 'call', callId: parsed.data.callId, fromNode, ruling: readRuling(item), item };
+	const fault = new Fault(
 		'setup',
-		`An item from the Approval branch is not a valid call (${describeIssues(parsed.error)})`,
-		'Keep "insightRunId" and "callId" on every item (in a Set node, turn on Include Other Input Fields), and set "decision" to accept or reject.',
+		'Calls of several runs came back together',
+		'Remove the Merge node that joins them, or give each trigger an agent of its own.',
 	);
+	return { kind: 'unreadable', fault };
 }

@@ -1,45 +1,34 @@
 import type { IExecuteFunctions, INodeExecutionData } from 'n8n-workflow';
-import { type PassResult, reopenFailed, runPass, stopRun } from '../../core/run/loop';
+import { type Fault, toFault } from '../../core/fault';
+import { reopenFailed, runPass } from '../../core/run/loop';
 import { startRun } from '../../core/run/startRun';
-import { Fault, toFault } from '../../core/fault';
-import { readReturningCall } from '../../core/waiting/returned';
+import { stopClocks } from '../../core/waiting/clocks';
+import { openBoard } from '../shared/board';
 import { assertHostIsSupported } from '../shared/hostCheck';
 import { endSessionsOnFinish } from '../shared/sessions';
 import { modelAccounts } from './account';
-import { readRun, hasMemory, type Parts } from './readRun';
-import { hostFor, type PassHost } from './passHost';
 import { saveAnswers } from './memory';
 import { answerOutput, approvalOutput } from './outputs';
+import { hostFor } from './passHost';
+import { readPassInput } from './passInput';
+import { hasMemory, type Parts, readRun } from './readRun';
 import { readRunOptions, type RunOptions } from './readSettings';
 import { type Origin, RunStore, type StoredRun } from './runStore';
 import { SubNodes } from './subNodes';
-import { approvalBranch } from './wiring';
 
 function partsFor(context: IExecuteFunctions, origin: Origin, options: RunOptions): Parts {
 	const subNodes = new SubNodes(context, origin);
 	return { subNodes, accounts: modelAccounts(subNodes.questions, options) };
 }
 
-/** Judges the input as returning calls of the run, and advances it. */
-async function resume(
-	stored: StoredRun,
-	host: PassHost,
+async function newRun(
+	context: IExecuteFunctions,
 	input: Origin,
-	others: number,
-): Promise<PassResult> {
-	try {
-		if (stored.fatal) throw new Fault('setup', stored.fatal.message, stored.fatal.remedy);
-		if (others > 0)
-			throw new Fault(
-				'setup',
-				'Calls of several runs came back together',
-				'Remove the Merge node that joins them, or give each trigger an agent of its own.',
-			);
-		const returning = input.items.map(({ json }) => readReturningCall(json));
-		return await runPass(stored.run, host, returning, input.source?.previousNode);
-	} catch (error) {
-		return stopRun(stored.run, host, toFault(error));
-	}
+): Promise<{ stored: Omit<StoredRun, 'lastPass'>; parts: Parts }> {
+	const options = readRunOptions(context);
+	const parts = partsFor(context, input, options);
+	const run = await readRun(context, parts, options);
+	return { stored: { ...input, options, run, undeliveredRows: [], hasEnded: false }, parts };
 }
 
 /** The last pass may be on a worker that has not met the servers, and yet has to end their sessions. */
@@ -67,7 +56,7 @@ async function conclude(
 ): Promise<INodeExecutionData[][]> {
 	stored.hasEnded = true;
 	await adoptSessions(parts, stored);
-	if (hasMemory(context)) await saveAnswers(parts.subNodes, stored);
+	if (hasMemory(context)) await saveAnswers(parts.subNodes, stored.run);
 	if (fault && !context.continueOnFail()) throw fault;
 	const output = await answerOutput(context, stored, stored.run);
 	// Only an output that starts with an error item makes Retry On Fail run the pass again.
@@ -78,43 +67,33 @@ async function conclude(
 async function pass(context: IExecuteFunctions, input: Origin): Promise<INodeExecutionData[][]> {
 	assertHostIsSupported(context);
 	endSessionsOnFinish(context);
+	const board = await openBoard(context);
 	const store = new RunStore(context);
-	const runIds = new Set(input.items.map(({ json }) => json.insightRunId).filter(Boolean));
-	const named = store.open().filter(({ run }) => runIds.has(run.id));
-	// Items from the branch that lost their run id must not start over as new questions.
-	const isFromBranch =
-		store.open().length > 0 && approvalBranch(context).has(input.source?.previousNode ?? '');
-	const retried = store.retried();
-	const known =
-		retried ?? named[0] ?? (runIds.size === 0 && isFromBranch ? store.open().at(-1) : undefined);
-	if (!known && runIds.size > 0) return [[], []];
+	const passInput = readPassInput(context, store, input);
+	if (passInput.kind === 'callsOfEndedRun') return [[], []];
+	stopClocks(board, Date.now());
 
-	const options = known?.options ?? readRunOptions(context);
-	const parts = partsFor(context, known ?? input, options);
-	const stored = store.keep(
-		known ?? {
-			...input,
-			options,
-			run: await readRun(context, parts, options),
-			undeliveredRows: [],
-			remembered: [],
-			hasEnded: false,
-		},
+	const { stored, parts } =
+		passInput.kind === 'questions'
+			? await newRun(context, input)
+			: {
+					stored: passInput.stored,
+					parts: partsFor(context, passInput.stored, passInput.stored.options),
+				};
+	const kept = store.keep(stored);
+	if (passInput.kind === 'repeatedPass') reopenFailed(kept.run, context.getExecutionId());
+
+	const host = await hostFor(context, parts, kept, board);
+	const result = await runPass(
+		kept.run,
+		host,
+		passInput.kind === 'returnedCalls' ? passInput.returned : [],
 	);
-	if (retried) reopenFailed(stored.run);
-	stored.hasEnded = false;
-
-	const host = await hostFor(context, parts, stored);
-	const hasReturningCalls = known && (runIds.size > 0 || !retried || stored.fatal);
-	const result = await (hasReturningCalls
-		? resume(stored, host, input, named.length - 1)
-		: runPass(stored.run, host));
 	host.endPass();
-	if (result.kind === 'waiting') return approvalOutput(stored, result.approvals);
-	const { fault } = result;
-	if (fault?.code === 'setup' && fault !== host.audit.failure)
-		stored.fatal = { message: fault.message, remedy: fault.remedy };
-	return conclude(context, store, stored, parts, fault);
+	board.executionId = host.executionId;
+	return result.kind === 'waiting'
+		? approvalOutput(kept, result.outgoing)
+		: conclude(context, store, kept, parts, result.fault);
 }
 
 export async function execute(context: IExecuteFunctions): Promise<INodeExecutionData[][]> {

@@ -1,4 +1,4 @@
-import type { AuditRow } from '../../core/calls/auditLog';
+import type { AuditRow } from '../../core/calls/auditRow';
 import type { Toolset } from '../McpToolset/toolset';
 
 /** Long enough for a burst of results to go out to the model first. */

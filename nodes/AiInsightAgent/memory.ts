@@ -1,7 +1,6 @@
 import { rememberedReply } from '../../core/run/answer';
-import { type Question, warn } from '../../core/run/state';
+import { type Question, type Run, warn } from '../../core/run/state';
 import { messageOf } from '../../core/fault';
-import type { StoredRun } from './runStore';
 import type { SubNodes } from './subNodes';
 
 /** The part of LangChain's memory that n8n's memory sub-nodes all have. */
@@ -36,20 +35,16 @@ export async function loadHistory(
 }
 
 /** Saves in input order. A memory that fails does not cost the answer. */
-export async function saveAnswers(
-	subNodes: SubNodes,
-	{ run, remembered }: StoredRun,
-): Promise<void> {
-	const done = new Set(remembered);
+export async function saveAnswers(subNodes: SubNodes, run: Run): Promise<void> {
 	for (const [index, question] of run.questions.entries()) {
-		if (question.ending?.finishReason === 'error' || done.has(index)) continue;
-		remembered.push(index);
+		const finishReason = question.ending?.finishReason;
+		const output =
+			question.remembered === finishReason ? undefined : rememberedReply(run, question);
+		if (output === undefined) continue;
+		question.remembered = finishReason;
 		try {
 			const memory = (await subNodes.memory(index)) as Memory;
-			await memory.saveContext(
-				{ input: question.text },
-				{ output: rememberedReply(run, question) },
-			);
+			await memory.saveContext({ input: question.text }, { output });
 		} catch (error) {
 			warn(question, `The memory could not save this answer: ${messageOf(error)}`);
 		}

@@ -1,31 +1,20 @@
-import type {
-	IDataObject,
-	IExecuteFunctions,
-	INodeExecutionData,
-	IPairedItemData,
-} from 'n8n-workflow';
+import type { IDataObject, IExecuteFunctions, INodeExecutionData } from 'n8n-workflow';
 import { answerOf, filesOf } from '../../core/run/answer';
 import type { Run } from '../../core/run/state';
 import { Fault } from '../../core/fault';
-import type { Approval } from '../../core/waiting/approval';
+import type { Outgoing } from '../../core/waiting/dispatch';
 import { attributeOutputTo } from '../shared/internals/nodeContext';
 import { toNodeError } from '../shared/nodeError';
 import { binaryOf, showWarnings } from '../shared/output';
+import { pairedWith } from '../shared/pairing';
 import type { Origin } from './runStore';
 
-function pairedWith({ source }: Origin, item: number): IPairedItemData {
-	return { item, ...(source && { sourceOverwrite: source }) };
-}
-
-export function approvalOutput(
-	origin: Origin,
-	approvals: Array<{ question: number; approval: Approval }>,
-): INodeExecutionData[][] {
+export function approvalOutput(origin: Origin, outgoing: Outgoing[]): INodeExecutionData[][] {
 	return [
 		[],
-		approvals.map(({ question, approval }) => ({
+		outgoing.map(({ question, approval }) => ({
 			json: approval as IDataObject,
-			pairedItem: pairedWith(origin, question),
+			pairedItem: pairedWith(origin.source, question),
 		})),
 	];
 }
@@ -37,7 +26,9 @@ export async function answerOutput(
 	run: Run,
 ): Promise<INodeExecutionData[][]> {
 	const node = context.getNode();
-	const faults = run.questions.flatMap(({ ending }) => ending?.fault ?? []);
+	const faults = run.questions.flatMap(({ ending }) =>
+		ending?.finishReason === 'error' ? ending.fault : [],
+	);
 	if (faults.length === run.questions.length && !context.continueOnFail()) {
 		const [{ message, remedy }] = faults;
 		const prefix = faults.length > 1 ? `All ${faults.length} questions failed. The first: ` : '';
@@ -60,7 +51,7 @@ export async function answerOutput(
 		items.push({
 			json: json as IDataObject,
 			...(await binaryOf(context, filesOf(question))),
-			pairedItem: pairedWith(origin, index),
+			pairedItem: pairedWith(origin.source, index),
 		});
 	}
 	showWarnings(context, warnings);

@@ -5,6 +5,8 @@ import { systemClock as clock } from '../../core/clock';
 import { memo } from '../../core/memo';
 import { connectModel, type Model } from '../../core/models/modelClient';
 import { Pacer } from '../../core/models/pacer';
+import type { Board } from '../../core/waiting/board';
+import { openJournal } from '../shared/journal';
 import { runSubWorkflow } from '../shared/subWorkflow';
 import type { Parts } from './readRun';
 import { LogView } from './logView';
@@ -19,6 +21,7 @@ export async function hostFor(
 	context: IExecuteFunctions,
 	{ subNodes, accounts }: Parts,
 	stored: StoredRun,
+	board: Board,
 ): Promise<PassHost> {
 	const { concurrency, requestsPerMinute, modelTimeoutMs, modelRetries, auditWorkflowId } =
 		stored.options;
@@ -33,6 +36,8 @@ export async function hostFor(
 		concurrency,
 		clock,
 		signal,
+		board,
+		journal: openJournal(context),
 		source: (question, node) => subNodes.source(question, node),
 		async model(question) {
 			const account = await accounts(question);

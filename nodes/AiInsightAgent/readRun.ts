@@ -1,8 +1,8 @@
 import { type IExecuteFunctions, NodeConnectionTypes } from 'n8n-workflow';
 import pLimit from 'p-limit';
-import type { ToolSource } from '../../core/run/work';
+import type { ToolSource } from '../../core/tools/toolSource';
 import { needsApproval } from '../../core/calls/policy';
-import { TOOLSET_DEFAULTS } from '../../core/run/settings';
+import { TOOLSET_DEFAULTS } from '../../core/run/toolsetDefaults';
 import { type QuestionInput, startRun, type ToolsetInput } from '../../core/run/startRun';
 import type { Run } from '../../core/run/state';
 import { Toolbox } from '../../core/tools/toolbox';

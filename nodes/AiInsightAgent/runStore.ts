@@ -1,6 +1,8 @@
 import type { IExecuteFunctions, INodeExecutionData, ISourceData } from 'n8n-workflow';
-import type { AuditRow } from '../../core/calls/auditLog';
-import { assertReadable, type Run } from '../../core/run/state';
+import type { AuditRow } from '../../core/calls/auditRow';
+import { type Run, run as runShape } from '../../core/run/state';
+import { assertStoredShape } from '../../core/storedShape';
+import { assertNotNewer } from '../shared/board';
 import { passNumber } from '../shared/internals/nodeContext';
 import type { RunOptions } from './readSettings';
 
@@ -15,12 +17,8 @@ export interface StoredRun extends Origin {
 	run: Run;
 	options: RunOptions;
 	undeliveredRows: AuditRow[];
-	/** The questions whose answers the memory already has. */
-	remembered: number[];
 	lastPass: number;
 	hasEnded: boolean;
-	/** A fault of the branch, which running the pass again would only hide. */
-	fatal?: { message: string; remedy: string };
 }
 
 /** The agent's runs, in its node context, which n8n stores with the execution. */
@@ -29,25 +27,29 @@ export class RunStore {
 	private readonly pass: number;
 
 	constructor(context: IExecuteFunctions) {
-		this.runs = (context.getContext('node').runs ??= {}) as Record<string, StoredRun>;
-		this.pass = passNumber(context);
-		for (const stored of Object.values(this.runs)) {
-			assertReadable(stored.run);
-			if (stored.hasEnded && stored.lastPass !== this.pass) this.forget(stored);
+		this.runs = context.getContext('node').runs ??= {};
+		for (const { run } of this.all()) {
+			assertNotNewer(run.version);
+			assertStoredShape(runShape, run);
 		}
+		this.pass = passNumber(context);
+		for (const stored of this.all())
+			if (stored.hasEnded && stored.lastPass !== this.pass) this.forget(stored);
 	}
 
-	open(): StoredRun[] {
+	all(): StoredRun[] {
 		return Object.values(this.runs);
 	}
 
 	/** The run that this same pass worked on, if n8n is running the pass again. */
 	retried(): StoredRun | undefined {
-		return this.open().find(({ lastPass }) => lastPass === this.pass);
+		return this.all().find(({ lastPass }) => lastPass === this.pass);
 	}
 
 	keep(stored: Omit<StoredRun, 'lastPass'>): StoredRun {
-		return (this.runs[stored.run.id] = Object.assign(stored, { lastPass: this.pass }));
+		const kept = Object.assign(stored, { lastPass: this.pass, hasEnded: false });
+		this.runs[stored.run.id] = kept;
+		return kept;
 	}
 
 	forget({ run }: StoredRun): void {

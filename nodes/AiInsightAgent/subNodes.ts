@@ -1,6 +1,6 @@
 import { type IExecuteFunctions, type INode, NodeConnectionTypes } from 'n8n-workflow';
 import pLimit, { type LimitFunction } from 'p-limit';
-import type { ToolSource } from '../../core/run/work';
+import type { ToolSource } from '../../core/tools/toolSource';
 import { digest } from '../../core/json';
 import { lazy, memo } from '../../core/memo';
 import { Toolset } from '../McpToolset/toolset';

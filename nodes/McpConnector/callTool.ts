@@ -1,6 +1,7 @@
 import { Fault } from '../../core/fault';
-import { hasRoundedInteger, type JsonObject } from '../../core/json';
+import { digest, hasRoundedInteger, type JsonObject } from '../../core/json';
 import { type Catalog, describeSetAside, isReadOnly, type Tool } from '../../core/mcp/catalog';
+import { addressOf } from '../../core/mcp/config/server';
 import { resultAsText, roundingNotice } from '../../core/mcp/result';
 import type { ServerClient } from '../../core/mcp/serverClient';
 import { lazy, memo } from '../../core/memo';
@@ -60,6 +61,9 @@ export async function prepareCall(item: Item): Promise<Task> {
 	const tool = await findTool(client, name);
 	return {
 		isCall: true,
+		writeContent: isReadOnly(tool)
+			? undefined
+			: digest([addressOf(client.endpoint.config), name, args]),
 		mayOverlap: isReadOnly(tool) || item.options.concurrentWrites === true,
 		async run() {
 			const result = await client.callTool(tool, args).catch((fault: Fault) => {

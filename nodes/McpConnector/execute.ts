@@ -11,10 +11,8 @@ import { perItem, readNumber } from '../shared/parameters';
 import { serverClients } from '../shared/serverClients';
 import { endSessionsOnFinish } from '../shared/sessions';
 import type { Operation, Task } from './item';
-import { Ledger } from './ledger';
+import { Ledger, type Result } from './ledger';
 import { OPERATIONS } from './operations';
-
-type Result = INodeExecutionData[] | Fault;
 
 function operationOf(context: IExecuteFunctions): Operation {
 	const name = `${context.getNodeParameter('resource', 0)}.${context.getNodeParameter('operation', 0)}`;
@@ -42,6 +40,14 @@ async function runTask(context: IExecuteFunctions, task: Task, item: number): Pr
 	}
 }
 
+function notRepeatedFault(count: number, total: number): Fault {
+	return new Fault(
+		'sentEarlier',
+		`An earlier attempt at this execution may have sent ${count} of these ${total} calls, so those were not sent again`,
+		'Any others have now run. Check the rest on the server. With On Error set to Continue, the output says which they are.',
+	);
+}
+
 export async function execute(context: IExecuteFunctions): Promise<INodeExecutionData[][]> {
 	assertHostIsSupported(context);
 	endSessionsOnFinish(context);
@@ -61,7 +67,8 @@ export async function execute(context: IExecuteFunctions): Promise<INodeExecutio
 	let hasFailed = false;
 	const record = (index: number, result: Result): void => {
 		results[index] = result;
-		hasFailed ||= result instanceof Fault;
+		// A retry is there to run the rest, so the calls that it may not repeat do not stop it.
+		hasFailed ||= result instanceof Fault && result.code !== 'sentEarlier';
 	};
 
 	// Every item's parameters are read first, so that bad input stops the node before any call runs.
@@ -100,11 +107,16 @@ export async function execute(context: IExecuteFunctions): Promise<INodeExecutio
 				});
 	await runInOrder(tasks, { mayOverlap: (task) => task.mayOverlap, concurrency }, async (task) => {
 		if (signal?.aborted || (hasFailed && !keepsGoing)) return;
-		record(task.index, await runTask(context, task, task.index));
-		if (task.isCall) ledger.note(task.index, results[task.index]);
+		record(
+			task.index,
+			await ledger.runOnce(task.index, task, () => runTask(context, task, task.index)),
+		);
 	});
-	ledger.close(hasFailed || signal?.aborted === true);
 	if (signal?.aborted) throw cancelledFault();
+	const faults = results.filter((result) => result instanceof Fault);
+	if (faults.length === 0) ledger.forget();
+	if (!keepsGoing && !hasFailed && faults.length > 0)
+		throw notRepeatedFault(faults.length, results.length);
 
 	for (const client of clients)
 		warnings.push(...ignoredKeysNotice(client.endpoint), ...[client.takeNotice() ?? []].flat());
@@ -112,7 +124,8 @@ export async function execute(context: IExecuteFunctions): Promise<INodeExecutio
 	return [
 		results.flatMap((result, item) => {
 			if (!(result instanceof Fault)) return result;
-			if (!keepsGoing) throw toNodeError(context.getNode(), result, item);
+			if (!keepsGoing && result.code !== 'sentEarlier')
+				throw toNodeError(context.getNode(), result, item);
 			return { json: { error: result.explanation }, pairedItem: { item } };
 		}),
 	];

@@ -24,6 +24,8 @@ export interface Task {
 	mayOverlap: boolean;
 	/** Such a request must never be sent twice. */
 	isCall?: boolean;
+	/** For a call that may change something: a digest of what is sent, and where. */
+	writeContent?: string;
 	run(): Promise<Output[]>;
 }
 

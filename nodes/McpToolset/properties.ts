@@ -1,5 +1,5 @@
 import type { INodeProperties } from 'n8n-workflow';
-import { TOOLSET_DEFAULTS } from '../../core/run/settings';
+import { TOOLSET_DEFAULTS } from '../../core/run/toolsetDefaults';
 import {
 	liquid,
 	optionsCollection,

@@ -1,5 +1,6 @@
 import type { IDataObject, ISupplyDataFunctions } from 'n8n-workflow';
-import { TOOLSET_DEFAULTS, type ToolsetSettings } from '../../core/run/settings';
+import type { ToolsetSettings } from '../../core/run/settings';
+import { TOOLSET_DEFAULTS } from '../../core/run/toolsetDefaults';
 import { found } from '../shared/expressions';
 import { readBoolean, readChoice, readList, readText } from '../shared/parameters';
 import { readFixed, readHidden, rowsOf } from './parameterRows';

@@ -1,6 +1,6 @@
 import { type IDataObject, type ISupplyDataFunctions, NodeConnectionTypes } from 'n8n-workflow';
-import type { AuditRow } from '../../core/calls/auditLog';
-import type { ToolSource } from '../../core/run/work';
+import type { AuditRow } from '../../core/calls/auditRow';
+import type { ToolSource } from '../../core/tools/toolSource';
 import { serverSource } from '../../core/tools/serverSource';
 import type { ServerClient } from '../../core/mcp/serverClient';
 import { lazy, memo } from '../../core/memo';

@@ -12,6 +12,7 @@ import {
 import { reportingFaults } from '../shared/nodeError';
 import { credentialSlot, shownWhen } from '../shared/properties';
 import { CHANNELS } from './channels';
+import { options } from './options';
 
 function reviewLink(httpMethod: 'GET' | 'POST'): IWebhookDescription {
 	return {
@@ -86,6 +87,7 @@ export class WaitForApproval implements INodeType {
 				description:
 					'How long the approvers have, from when the message is sent. After that the calls expire and do not run.',
 			},
+			options,
 		],
 	};
 

@@ -1,99 +1,106 @@
-import type {
-	IDataObject,
-	INodeExecutionData,
-	IWebhookFunctions,
-	IWebhookResponseData,
-} from 'n8n-workflow';
-import { isoTime } from '../../core/clock';
-import { messageOf } from '../../core/fault';
-import { omit } from '../../core/json';
-import type { Approval, Decision } from '../../core/waiting/approval';
-import { Claims } from '../../core/review/claims';
+import type { IWebhookFunctions, IWebhookResponseData } from 'n8n-workflow';
+import { toFault } from '../../core/fault';
+import { answerVisit, type Reply, type Visit } from '../../core/review/page/answerVisit';
 import { PAGE_HEADERS } from '../../core/review/page/layout';
-import { answerVisit, type Link, type Visit } from '../../core/review/page/answerVisit';
+import type { Board } from '../../core/waiting/board';
+import { nextDueAt, stopClocks } from '../../core/waiting/clocks';
+import { castBallot } from '../../core/waiting/requests';
+import { openBoard } from '../shared/board';
 import { parkedInput } from '../shared/internals/nodeContext';
-import { CHANNELS } from './channels';
-import { verifiedLink } from './links';
+import { runParkedNodeAgain } from '../shared/internals/storedExecution';
+import { setAlarm } from './alarm';
+import { visitedReviewLink, visitedWakeLink, wakeLink } from './links';
+import { answerAfterLostRace } from './lostRace';
+import { ParkClaim } from './parkClaim';
 
-const claims = new Claims();
-
-function readVisit(context: IWebhookFunctions, calls: Approval[]): Visit {
+function readVisit(context: IWebhookFunctions): Visit {
 	const request = context.getRequestObject();
 	const isJson = Boolean(request.is('json'));
 	return {
-		link: verifiedLink(context),
+		link: visitedReviewLink(context),
 		// n8n's own reading of a form stops at 1,000 fields, which a large round exceeds.
 		submission:
 			request.method === 'POST' ? { isJson, body: request.rawBody?.toString() ?? '' } : undefined,
 		wantsJson: isJson || request.accepts('html', 'json') === 'json',
-		calls,
 		now: Date.now(),
 		timeZone: context.getTimezone(),
 	};
 }
 
-/** n8n answers a deciding request only after it has tried to resume, with an error if it could not. */
-function afterResume(
-	context: IWebhookFunctions,
-	link: Link,
-	calls: Approval[],
-	decisions: Decision[],
-): void {
-	const response = context.getResponseObject();
-	const channel = CHANNELS[context.getNode().parameters.channel as string];
-	response.once('close', () => {
-		if (response.statusCode >= 400) return claims.release(link.round);
-		channel
-			.announce?.(context, {
-				calls,
-				decisions,
-				approver: link.approver,
-				receipts: calls[0].round?.receipts ?? [],
-			})
-			.catch((error: unknown) =>
-				context.logger.warn(`The approval message could not be updated: ${messageOf(error)}`),
-			);
-	});
-}
-
-function answer(context: IWebhookFunctions): IWebhookResponseData {
-	const items = parkedInput(context).map(({ json }) => json);
-	const calls = items.filter(({ decision }) => !decision) as Approval[];
-	const visit = readVisit(context, calls);
-	const { status, body, decisions } = answerVisit(visit, claims);
-	const response = context
+function setHeaders(context: IWebhookFunctions, body: Reply['body']): void {
+	context
 		.getResponseObject()
 		.set(PAGE_HEADERS)
 		.type(typeof body === 'string' ? 'html' : 'json');
-	if (!decisions || !visit.link) {
-		response.status(status).send(body);
-		return { noWebhookResponse: true };
-	}
-	afterResume(context, visit.link, calls, decisions);
-	const made = { approver: visit.link.approver, decidedAt: isoTime(visit.now) };
-	let next = 0;
-	// A "reason" or "editedArgs" that a node on the branch added was never shown, and must not pass for the approver's.
-	const decided = (json: IDataObject): IDataObject =>
-		({ ...omit(json, ['reason', 'editedArgs']), ...decisions[next++], ...made }) as IDataObject;
-	const output = items.map(
-		(json, item): INodeExecutionData => ({
-			json: json.decision ? json : decided(json),
-			pairedItem: { item },
-		}),
-	);
-	return { webhookResponse: body, workflowData: [output] };
 }
 
-export function webhook(context: IWebhookFunctions): IWebhookResponseData {
+/** Answers, and leaves the execution parked. */
+function send(context: IWebhookFunctions, { status, body }: Reply): IWebhookResponseData {
+	setHeaders(context, body);
+	context.getResponseObject().status(status).send(body);
+	return { noWebhookResponse: true };
+}
+
+/** n8n sends the body once it has stored the execution as running, and an error if it could not. */
+function resume(
+	context: IWebhookFunctions,
+	board: Board,
+	now: number,
+	body: Reply['body'],
+): IWebhookResponseData {
+	stopClocks(board, now);
+	runParkedNodeAgain(context);
+	setHeaders(context, body);
+	return { webhookResponse: body, workflowData: [parkedInput(context)] };
+}
+
+async function answerAlarm(
+	context: IWebhookFunctions,
+	board: Board,
+	parkId: string,
+): Promise<IWebhookResponseData> {
+	const now = Date.now();
+	if (parkId !== board.parkId) return send(context, { status: 410, body: { woken: false } });
+	const isClaimed = await new ParkClaim(context, parkId).take();
+	return isClaimed
+		? resume(context, board, now, { woken: true })
+		: send(context, { status: 409, body: { woken: false } });
+}
+
+async function answerApprover(
+	context: IWebhookFunctions,
+	board: Board,
+): Promise<IWebhookResponseData> {
+	const visit = readVisit(context);
+	const reply = answerVisit(visit, board);
+	if (!reply.ballot) {
+		// After a restart no process has an alarm for the execution, until somebody opens a link.
+		if (visit.link) setAlarm(board.executionId, nextDueAt(board), wakeLink(context, board.parkId));
+		return send(context, reply);
+	}
+	const claim = new ParkClaim(context, board.parkId);
+	if (!(await claim.take())) {
+		void answerAfterLostRace(context, claim, visit, (later) => send(context, later));
+		return { noWebhookResponse: true };
+	}
+	castBallot(board, reply.ballot);
+	return resume(context, board, visit.now, reply.body);
+}
+
+export async function webhook(context: IWebhookFunctions): Promise<IWebhookResponseData> {
 	try {
-		return answer(context);
+		const board = await openBoard(context);
+		const parkId = visitedWakeLink(context);
+		return await (parkId === undefined
+			? answerApprover(context, board)
+			: answerAlarm(context, board, parkId));
 	} catch (error) {
 		// If this threw, n8n would fail the parked execution over one bad request.
-		context.logger.error(`A review link could not be answered: ${messageOf(error)}`);
-		context
-			.getResponseObject()
-			.status(400)
-			.json({ decided: false, reason: 'The request could not be read. Nothing was decided.' });
-		return { noWebhookResponse: true };
+		context.logger.error(`A review link could not be answered: ${toFault(error).explanation}`);
+		const body = {
+			decided: false,
+			reason: 'The request could not be answered, and nothing was decided. Try again.',
+		};
+		return send(context, { status: 400, body });
 	}
 }

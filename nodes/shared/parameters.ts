@@ -14,15 +14,18 @@ function variesByItem(value: unknown): boolean {
 	return typeof value === 'object' && value !== null && Object.values(value).some(variesByItem);
 }
 
+export function hasExpression(context: RunningContext, names: string[]): boolean {
+	const { parameters } = context.getNode();
+	return names.some((name) => variesByItem(parameters[name]));
+}
+
 /** Reads parameters for each item, or only once if none of them is an expression. */
 export function perItem<Value>(
 	context: RunningContext,
 	names: string[],
 	read: (item: number) => Value,
 ): (item: number) => Value {
-	const { parameters } = context.getNode();
-	if (names.some((name) => variesByItem(parameters[name]))) return read;
-	return lazy(() => read(0));
+	return hasExpression(context, names) ? read : lazy(() => read(0));
 }
 
 /** Likewise for a credential, where each read is a database query. */
@@ -93,6 +96,12 @@ export function readList(value: unknown): string[] {
 	const list = typeof value === 'string' ? tryParseJson(value) : value;
 	if (!Array.isArray(list)) return splitList(readText(value));
 	return [...new Set(list.map(readText).filter(Boolean))];
+}
+
+/** The same as one text, for entries that may hold a comma. */
+export function readListText(value: unknown): string {
+	const list = typeof value === 'string' ? tryParseJson(value) : value;
+	return Array.isArray(list) ? readList(list).join('\n') : readText(value);
 }
 
 export function readText(value: unknown): string {

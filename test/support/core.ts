@@ -2,7 +2,10 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { answerOf } from '../../core/run/answer';
 import { AuditLog } from '../../core/calls/auditLog';
 import { runPass } from '../../core/run/loop';
-import { TOOLSET_DEFAULTS } from '../../core/run/settings';
+import { TOOLSET_DEFAULTS } from '../../core/run/toolsetDefaults';
+import { emptyBoard } from '../../core/waiting/board';
+import { Journal } from '../../core/waiting/journal';
+import { readReturned } from '../../core/waiting/returned';
 import { startRun } from '../../core/run/startRun';
 import { systemClock } from '../../core/clock';
 import { readCatalog } from '../../core/mcp/catalog';
@@ -99,60 +102,58 @@ const AGENT = {
 	comment: false,
 };
 
-/** Drives the loop as the node does, with the run serialised between any two passes. */
-export async function loopWith({
-	model,
-	api,
-	sources,
-	questions = ['Go'],
-	agent = {},
-	settings = {},
-}) {
+export function memoryKeys(keys = new Set()) {
+	return {
+		keys,
+		has: async (key) => keys.has(key),
+		add: async (key) => !keys.has(key) && Boolean(keys.add(key)),
+		remove: async (key) => void keys.delete(key),
+	};
+}
+
+export function questionInputs({ api = 'openaiChat', sources, questions = ['Go'], agent = {}, settings = {} }) {
 	const toolsets = sources.map((source) => ({
 		node: source.name,
 		source,
 		fixedValues: [],
 		settings: { ...TOOLSET_DEFAULTS, ...settings },
 	}));
-	const inputs = questions.map((text) => ({
+	return questions.map((text) => ({
 		text,
 		systemPrompt: '',
 		history: [],
 		toolsets,
 		agent: { ...AGENT, api, ...agent },
 	}));
+}
+
+/** Drives the loop as the node does, with the run serialised between any two passes. Its items are a rule's. */
+export async function loopWith({ model, ...setup }) {
+	const board = emptyBoard('1');
+	const journal = new Journal(memoryKeys(), { counts: {}, isBehind: false });
 	const loop = {
-		run: await startRun(inputs, '1'),
-		rows: [],
-		now: 1_000_000,
-		executionId: '1',
-		async pass(returning = []) {
+		run: await startRun(questionInputs(setup), '1'),
+		async pass(items = []) {
 			loop.run = JSON.parse(JSON.stringify(loop.run));
 			const host = {
-				executionId: loop.executionId,
+				executionId: '1',
 				concurrency: 16,
-				clock: { ...systemClock, now: () => loop.now },
-				audit: new AuditLog({ show: (row) => loop.rows.push(row) }),
+				clock: systemClock,
+				audit: new AuditLog({ show() {} }),
+				board,
+				journal,
 				model: async () => model,
-				source: async (_question, node) => sources.find(({ name }) => name === node),
+				source: async (_question, node) => setup.sources.find(({ name }) => name === node),
 			};
-			const result = await runPass(loop.run, host, returning, 'Rule');
+			const returned = items.map((item) => readReturned(item, loop.run.id, 'Rule'));
+			const result = await runPass(loop.run, host, returned);
 			if (result.fault) throw result.fault;
-			return result.approvals?.map(({ approval }) => approval);
+			return result.outgoing?.map(({ approval }) => approval);
 		},
 		answers: () => loop.run.questions.map((question) => answerOf(loop.run, question)),
 	};
 	return loop;
 }
 
-export const accepted = ({ insightRunId, callId }) => ({
-	insightRunId,
-	callId,
-	decision: 'accept',
-});
+export const accepted = ({ insightRunId, callId }) => ({ insightRunId, callId, decision: 'accept' });
 export const rejected = (call) => ({ ...accepted(call), decision: 'reject' });
-export const expired = (call) => ({
-	...call,
-	expiresAt: new Date(0).toISOString(),
-	round: { id: 'r', nodeId: 'n', executionId: '1' },
-});

@@ -4,6 +4,7 @@ import {
 	deadlineInWords,
 	type Invitation,
 	moreInWords,
+	notesOn,
 	previewOf,
 } from './invitation';
 import { codeBlock, finishedLines, inlineCode } from '../markdown';
@@ -17,9 +18,17 @@ export interface ChatCard {
 	buttons: Array<{ text: string; link: string; type: 'primary' | 'secondary' }>;
 }
 
-function describe({ server, tool, risk, isDestructive, description, args }: CallPreview): string {
+function describe(
+	{ server, tool, risk, isDestructive, description, args }: CallPreview,
+	notes: string[],
+): string {
 	const heading = `${inlineCode(tool)} on ${inlineCode(server)} · ${isDestructive ? `⚠️ **${risk}**` : risk}`;
-	return [heading, description && inlineCode(description), codeBlock(args)]
+	return [
+		heading,
+		description && inlineCode(description),
+		...notes.map(inlineCode),
+		codeBlock(args),
+	]
 		.filter(Boolean)
 		.join('\n\n');
 }
@@ -38,7 +47,8 @@ export function chatCard(
 		calls.length === 1
 			? '**Run this tool call?**'
 			: `**Run these ${plural(calls.length, 'tool call')}?**`,
-		...previews.map(describe),
+		...invitation.subjects.slice(0, 1).map(inlineCode),
+		...previews.map((preview, place) => describe(preview, notesOn(calls[place]))),
 		moreInWords(calls.length, CALLS_SHOWN),
 		`${deadlineInWords(invitation)} [Open the review page](${links.page}) to ${showsAll ? 'edit or give a reason' : 'see everything and accept'}.`,
 	];

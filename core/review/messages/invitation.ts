@@ -1,16 +1,24 @@
-import { memo } from '../../memo';
 import { plural, shorten } from '../../text';
-import { type Approval, RISK_LABELS, riskOf } from '../../waiting/approval';
+import type { Approval } from '../../waiting/approval';
+import type { Notice } from '../../waiting/asking';
+import type { ShownCall } from '../../waiting/requests';
+import { RISK_LABELS, riskOf } from '../risk';
 import { visibleJson, visibleLine } from '../visible';
+import { clockTime, durationInWords, RATIONALE_LABEL, votesInWords } from '../words';
 
-/** A round as a message tells of it. */
-export interface Invitation {
-	calls: Approval[];
-	timeoutSeconds: number;
+/** A request as a message tells of it. */
+export interface Invitation
+	extends Pick<Notice, 'occasion' | 'subjects' | 'calls' | 'remainingMs'> {
 	/** The clock starts once the message is sent, so the real deadline is never before this one. */
 	expiresAt: number;
 	timeZone: string;
 }
+
+const SUBJECT_LENGTH = 120;
+const PREFIXES = { request: '', reminder: 'Reminder: ', escalation: 'Escalated: ' };
+
+const line = (text: unknown, length: number): string =>
+	shorten(visibleLine(String(text ?? '').slice(0, length + 1)), length);
 
 export interface CallPreview {
 	question: string;
@@ -25,8 +33,6 @@ export interface CallPreview {
 
 /** A call cut to the size of a message. The page always has the whole of it. */
 export function previewOf(call: Approval, argsLength: number): CallPreview {
-	const line = (text: unknown, length: number): string =>
-		shorten(visibleLine(String(text ?? '').slice(0, length + 1)), length);
 	const args = visibleJson(call.args);
 	const isWhole = args.length <= argsLength;
 	return {
@@ -43,33 +49,37 @@ export function previewOf(call: Approval, argsLength: number): CallPreview {
 	};
 }
 
-export function durationInWords(seconds: number): string {
-	if (seconds < 120 || seconds % 60 !== 0) return plural(seconds, 'second');
-	return seconds % 3600 === 0 ? plural(seconds / 3600, 'hour') : plural(seconds / 60, 'minute');
+/** What is known beside the call itself, each as one line that starts with our own label. */
+export function notesOn(call: ShownCall): string[] {
+	return [
+		call.context && `Context: ${line(call.context, 500)}`,
+		call.rationale && `${RATIONALE_LABEL}: ${line(call.rationale, 300)}`,
+		line(votesInWords(call), 300),
+	].filter(Boolean);
 }
 
-const formats = new Map<string, Intl.DateTimeFormat>();
-
-export function clockTime(time: number, timeZone: string): string {
-	const format = memo(
-		formats,
-		timeZone,
-		() =>
-			new Intl.DateTimeFormat('en-GB', {
-				timeZone,
-				day: 'numeric',
-				month: 'short',
-				hour: '2-digit',
-				minute: '2-digit',
-				second: '2-digit',
-				timeZoneName: 'short',
-			}),
+/** The workflow's own subject, if it gives one. */
+export function titleOf({ occasion, subjects }: Invitation, ownTitle: string): string {
+	const more = subjects.length > 1 ? ` (and ${subjects.length - 1} more)` : '';
+	return (
+		PREFIXES[occasion] + (subjects.length > 0 ? line(subjects[0], SUBJECT_LENGTH) + more : ownTitle)
 	);
-	return format.format(time);
 }
 
-export function deadlineInWords({ timeoutSeconds, expiresAt, timeZone }: Invitation): string {
-	return `Expires in ${durationInWords(timeoutSeconds)}, on ${clockTime(expiresAt, timeZone)}. Without a decision, nothing runs.`;
+export function deadlineInWords({
+	occasion,
+	calls,
+	remainingMs,
+	expiresAt,
+	timeZone,
+}: Invitation): string {
+	const escalation =
+		occasion === 'escalation' ? 'Those who were asked first did not decide in time. ' : '';
+	const expires = calls.every((call) => call.expiresAt === calls[0].expiresAt)
+		? 'Expires'
+		: 'The first expires';
+	const duration = durationInWords(Math.round(remainingMs / 1000));
+	return `${escalation}${expires} in ${duration}, on ${clockTime(expiresAt, timeZone)}. Without a decision, nothing runs.`;
 }
 
 export function moreInWords(total: number, shown: number): string {

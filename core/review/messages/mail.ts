@@ -5,7 +5,9 @@ import {
 	deadlineInWords,
 	type Invitation,
 	moreInWords,
+	notesOn,
 	previewOf,
+	titleOf,
 } from './invitation';
 
 const CALLS_SHOWN = 10;
@@ -17,12 +19,23 @@ export interface Mail {
 	html: string;
 }
 
-function callAsText({ question, server, tool, risk, description, args }: CallPreview): string {
+type NotedPreview = CallPreview & { notes: string[] };
+
+function callAsText({
+	question,
+	server,
+	tool,
+	risk,
+	description,
+	notes,
+	args,
+}: NotedPreview): string {
 	return [
 		`Tool: ${tool} (${risk})`,
 		`Server: ${server}`,
 		description && `Description: ${description}`,
 		`Question: ${question}`,
+		...notes,
 		`Arguments:\n${args}`,
 	]
 		.filter(Boolean)
@@ -36,14 +49,15 @@ function callAsHtml({
 	risk,
 	isDestructive,
 	description,
+	notes,
 	args,
-}: CallPreview): Html {
+}: NotedPreview): Html {
 	const colour = isDestructive ? '#b42318' : '#57606a';
 	return markup`<div style="margin:16px 0;padding:14px;border:1px solid ${isDestructive ? colour : '#d0d7de'};border-radius:8px">
 <div style="font-size:17px"><b>${tool}</b> on ${server}</div>
 <div style="color:${colour};font-size:13px;font-weight:600">${risk}</div>
 <p style="color:#57606a;margin:8px 0">${description}</p>
-<p style="margin:8px 0"><b>Question:</b> ${question}</p>
+<p style="margin:8px 0"><b>Question:</b> ${question}</p>${notes.map((note) => markup`<p style="margin:8px 0">${note}</p>`)}
 <pre style="margin:0;padding:10px;background:#f6f8fa;color:#1f2328;border-radius:6px;white-space:pre-wrap;word-break:break-word">${args}</pre>
 </div>`;
 }
@@ -51,7 +65,9 @@ function callAsHtml({
 /** The link comes first, above any outside text that could pose as it. */
 export function approvalMail(invitation: Invitation, link: string): Mail {
 	const { calls } = invitation;
-	const previews = calls.slice(0, CALLS_SHOWN).map((call) => previewOf(call, ARGS_LENGTH));
+	const previews = calls
+		.slice(0, CALLS_SHOWN)
+		.map((call) => ({ ...previewOf(call, ARGS_LENGTH), notes: notesOn(call) }));
 	const [first] = previews;
 	const heading = `${plural(calls.length, 'tool call')} ${calls.length === 1 ? 'needs' : 'need'} your approval`;
 	const deadline = deadlineInWords(invitation);
@@ -59,10 +75,12 @@ export function approvalMail(invitation: Invitation, link: string): Mail {
 	const footer =
 		'The link is yours alone: a decision made through it is recorded under your address.';
 	return {
-		subject:
+		subject: titleOf(
+			invitation,
 			calls.length === 1
 				? `Approve ${first.tool} on ${first.server}?`
 				: `Approve ${plural(calls.length, 'tool call')}?`,
+		),
 		text: [
 			`${heading}. Review and decide:\n${link}`,
 			deadline,

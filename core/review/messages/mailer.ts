@@ -1,9 +1,11 @@
 import { createTransport } from 'nodemailer';
 import addressparser from 'nodemailer/lib/addressparser';
 import { Fault, messageOf } from '../../fault';
+import { withRetries } from '../../net/retry';
 import { redactor } from '../../secrets';
 import { excerpt } from '../../text';
 import type { Mail } from './mail';
+import { MESSAGE_RETRIES } from './messageRetries';
 
 /** The fields of n8n's SMTP credential. */
 export interface SmtpAccount {
@@ -21,7 +23,13 @@ export interface Address {
 	address: string;
 }
 
+interface SmtpError {
+	code?: string;
+	responseCode?: number;
+}
+
 const TIMEOUT_MS = 20_000;
+const PASSING_CODES = ['ECONNECTION', 'EDNS', 'ESOCKET'];
 
 const REMEDIES: Record<string, string> = {
 	EAUTH: 'Check the user and password in the SMTP credential.',
@@ -51,6 +59,17 @@ export function readAddresses(text: string, label: string): Address[] {
 	);
 }
 
+/** SMTP's 4xx replies mean "try again later". A timeout has taken too long already. */
+function mailFault({ host, port, password = '' }: SmtpAccount, error: SmtpError): Fault {
+	const { code = '', responseCode } = error;
+	const isPassing = responseCode ? responseCode < 500 : PASSING_CODES.includes(code);
+	return new Fault(
+		isPassing ? 'unavailable' : 'setup',
+		`The mail could not be sent through ${host}:${port} (${excerpt(redactor([password])(messageOf(error)))})`,
+		REMEDIES[code] ?? 'Check the host, the port and the SSL/TLS switch in the SMTP credential.',
+	);
+}
+
 export async function sendMail(
 	account: SmtpAccount,
 	from: Address,
@@ -69,16 +88,10 @@ export async function sendMail(
 		greetingTimeout: TIMEOUT_MS,
 		socketTimeout: TIMEOUT_MS,
 	});
-	await transport
-		.sendMail({ ...mail, from, to, headers: { 'Auto-Submitted': 'auto-generated' } })
-		.catch((error: { code?: string }) => {
-			const remedy =
-				REMEDIES[error.code ?? ''] ??
-				'Check the host, the port and the SSL/TLS switch in the SMTP credential.';
-			throw new Fault(
-				'setup',
-				`The mail could not be sent through ${host}:${port} (${excerpt(redactor([password ?? ''])(messageOf(error)))})`,
-				remedy,
-			);
-		});
+	const message = { ...mail, from, to, headers: { 'Auto-Submitted': 'auto-generated' } };
+	await withRetries(MESSAGE_RETRIES, () =>
+		transport
+			.sendMail(message)
+			.catch((error: SmtpError) => Promise.reject(mailFault(account, error))),
+	);
 }

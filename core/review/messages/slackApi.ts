@@ -1,11 +1,11 @@
-import { systemClock } from '../../clock';
 import { withDeadline } from '../../deadline';
-import { Fault } from '../../fault';
+import { Fault, type FaultCode } from '../../fault';
 import { isObject, type JsonObject, tryParseJson } from '../../json';
 import { guardedFetch } from '../../net/guardedFetch';
 import type { Route } from '../../net/network';
 import { withRetries } from '../../net/retry';
 import { retryAfterMs, statusFault } from '../../net/statusFault';
+import { MESSAGE_RETRIES } from './messageRetries';
 
 export const SLACK_API = 'https://slack.com/api/';
 
@@ -24,6 +24,14 @@ const REMEDIES: Record<string, string> = {
 	token_revoked: CHECK_TOKEN,
 	account_inactive: CHECK_TOKEN,
 };
+
+/** Slack's reference gives these for faults on its own side. */
+const PASSING_ERRORS = ['fatal_error', 'internal_error', 'request_timeout', 'service_unavailable'];
+
+function codeOf(error: string): FaultCode {
+	if (PASSING_ERRORS.includes(error)) return 'unavailable';
+	return error === 'users_not_found' ? 'notFound' : 'rejected';
+}
 
 export type SlackApi = (method: string, body: JsonObject | URLSearchParams) => Promise<JsonObject>;
 
@@ -55,13 +63,13 @@ export function slackApi(route: Route, token: string): SlackApi {
 			throw statusFault('Slack', response.status, text, retryAfterMs(response.headers, Date.now()));
 		if (reply.ok) return reply;
 		throw new Fault(
-			'rejected',
+			codeOf(String(reply.error)),
 			`Slack answered ${reply.error}`,
 			REMEDIES[String(reply.error)] ?? "Look the error up in Slack's documentation.",
 		);
 	}
 	return (method, body) =>
-		withRetries({ retries: 2, backoffMs: 500, clock: systemClock, onlyIfNoEffect: true }, () =>
+		withRetries(MESSAGE_RETRIES, () =>
 			withDeadline({ milliseconds: TIMEOUT_MS, fault }, (signal) => post(method, body, signal)),
 		);
 }

@@ -1,7 +1,16 @@
 import type { JsonObject } from '../../json';
 import { plural, shorten } from '../../text';
-import { type Approval, type Decision, decisionsInWords } from '../../waiting/approval';
-import { deadlineInWords, type Invitation, moreInWords, previewOf } from './invitation';
+import type { Approval } from '../../waiting/approval';
+import type { Request } from '../../waiting/board';
+import { decisionsInWords } from '../words';
+import {
+	deadlineInWords,
+	type Invitation,
+	moreInWords,
+	notesOn,
+	previewOf,
+	titleOf,
+} from './invitation';
 import { visibleLine } from '../visible';
 
 /** Slack takes 50 blocks, and 3,000 characters in a section. */
@@ -22,7 +31,10 @@ function plain(text: string): JsonObject {
 
 const section = (text: string): JsonObject => ({ type: 'section', text: plain(text) });
 
-function callBlocks(calls: Approval[]): JsonObject[] {
+function callBlocks<Call extends Approval>(
+	calls: Call[],
+	notesFor: (call: Call) => string[],
+): JsonObject[] {
 	const blocks = calls.slice(0, CALLS_SHOWN).flatMap((call) => {
 		const { question, server, tool, risk, isDestructive, description, args } = previewOf(
 			call,
@@ -30,7 +42,13 @@ function callBlocks(calls: Approval[]): JsonObject[] {
 		);
 		return [
 			{ type: 'divider' },
-			section(`${isDestructive ? '⚠️ ' : ''}${tool} on ${server} (${risk})\nQuestion: ${question}`),
+			section(
+				[
+					`${isDestructive ? '⚠️ ' : ''}${tool} on ${server} (${risk})`,
+					`Question: ${question}`,
+					...notesFor(call),
+				].join('\n'),
+			),
 			...(description ? [{ type: 'context', elements: [plain(description)] }] : []),
 			{
 				type: 'rich_text',
@@ -43,7 +61,7 @@ function callBlocks(calls: Approval[]): JsonObject[] {
 }
 
 export function slackInvitation(invitation: Invitation, link: string): SlackMessage {
-	const text = `Approve ${plural(invitation.calls.length, 'tool call')}?`;
+	const ownTitle = `Approve ${plural(invitation.calls.length, 'tool call')}?`;
 	const button = {
 		type: 'button',
 		style: 'primary',
@@ -52,31 +70,34 @@ export function slackInvitation(invitation: Invitation, link: string): SlackMess
 		url: link,
 	};
 	return {
-		text,
+		text: titleOf({ ...invitation, subjects: [] }, ownTitle),
 		blocks: [
-			{ type: 'header', text: plain(text) },
+			{ type: 'header', text: plain(titleOf(invitation, ownTitle)) },
 			section(deadlineInWords(invitation)),
 			{ type: 'actions', elements: [button] },
-			...callBlocks(invitation.calls),
+			...callBlocks(invitation.calls, notesOn),
 		],
 	};
 }
 
-export function slackOutcome(
-	calls: Approval[],
-	decisions: Decision[],
-	approver: string,
-): SlackMessage {
-	const text = decisionsInWords(decisions);
-	const edited = decisions.some(({ editedArgs }) => editedArgs)
-		? ' The arguments were edited: below are the original ones.'
-		: '';
+function endingInWords({ ending }: Request): [title: string, detail: string] {
+	if (ending.kind === 'expired') return ['Expired', 'The time for this request ran out.'];
+	const edited = ending.wasEdited ? ' The arguments were edited: below are the original ones.' : '';
+	return [
+		decisionsInWords(ending),
+		`Decided through the link sent to ${visibleLine(ending.by)}.${edited}`,
+	];
+}
+
+/** What a request's message becomes once its link is no longer good. */
+export function slackOutcome(request: Request): SlackMessage {
+	const [text, detail] = endingInWords(request);
 	return {
 		text,
 		blocks: [
 			{ type: 'header', text: plain(text) },
-			section(`Decided through the link sent to ${visibleLine(approver)}.${edited}`),
-			...callBlocks(calls),
+			section(detail),
+			...callBlocks(request.calls, () => []),
 		],
 	};
 }

@@ -1,14 +1,15 @@
 import { isObject } from '../../json';
 import { plural } from '../../text';
-import { type Approval, RISK_LABELS, riskOf } from '../../waiting/approval';
+import type { Approval } from '../../waiting/approval';
 import { type Html, markedText, markup } from '../html';
-import { clockTime } from '../messages/invitation';
-import { page } from './layout';
-import { groupsOf } from './submission';
+import { RISK_LABELS, riskOf } from '../risk';
 import { visibleJson } from '../visible';
+import { clockTime, RATIONALE_LABEL, votesInWords } from '../words';
+import { page } from './layout';
+import type { Slot } from './slots';
 
 export interface Review {
-	calls: Approval[];
+	slots: Slot[];
 	approver: string;
 	expiresAt: number;
 	now: number;
@@ -43,48 +44,71 @@ function reasonField({ refused }: Review, name: string, label: string): Html {
 	return markup`<label class="field">${label}<textarea name="${name}" rows="2" maxlength="2000">${refused?.form.get(name)}</textarea></label>`;
 }
 
-function callSection(review: Review, index: number): Html {
-	const call = review.calls[index];
-	const isOneOfMany = review.calls.length > 1;
-	const original = visibleJson(call.args);
-	const typed = review.refused?.form.get(`args${index}`)?.replaceAll('\r\n', '\n') ?? original;
-	const rows = Math.min(original.split('\n').length + 1, 14);
-	return markup`<article class="call">
-<h3>${isOneOfMany && `Call ${index + 1} · `}Question</h3><p class="question">${markedText(call.question)}</p>
-<h3>Arguments</h3>${argumentList(call)}
-<details${typed !== original && markup` open`}><summary>Edit the arguments${isOneOfMany && ' or give a reason'}</summary>
-<label class="field">Arguments as JSON<textarea class="code" name="args${index}" rows="${rows}" spellcheck="false" autocapitalize="off" autocorrect="off">${typed}</textarea></label>
-${isOneOfMany && reasonField(review, `reason${index}`, 'Reason for this call')}</details>
-${isOneOfMany && choice(review, `choice${index}`, `Decision on call ${index + 1}`)}</article>`;
+function note(heading: string, text: string): Html | false {
+	return Boolean(text) && markup`<h3>${heading}</h3><p class="question">${markedText(text)}</p>`;
 }
 
-function groupSection(review: Review, group: number[]): Html {
-	const call = review.calls[group[0]];
+function editor(review: Review, { call, position }: Slot): Html | false {
+	const reason =
+		review.slots.length > 1 && reasonField(review, `reason${position}`, 'Reason for this call');
+	if (!call.allowEdits)
+		return reason && markup`<details><summary>Give a reason</summary>${reason}</details>`;
+	const original = visibleJson(call.args);
+	const typed = review.refused?.form.get(`args${position}`)?.replaceAll('\r\n', '\n') ?? original;
+	const rows = Math.min(original.split('\n').length + 1, 14);
+	return markup`<details${typed !== original && markup` open`}><summary>Edit the arguments${reason && ' or give a reason'}</summary>
+<label class="field">Arguments as JSON<textarea class="code" name="args${position}" rows="${rows}" spellcheck="false" autocapitalize="off" autocorrect="off">${typed}</textarea></label>
+${reason}</details>`;
+}
+
+function callSection(review: Review, slot: Slot): Html {
+	const { call, position } = slot;
+	const isOneOfMany = review.slots.length > 1;
+	const votes = votesInWords(call);
+	return markup`<article class="call">
+<h3>${isOneOfMany && `Call ${position + 1} · `}Question</h3><p class="question">${markedText(call.question)}</p>
+${note('Context', call.context)}${note(RATIONALE_LABEL, call.rationale)}
+<h3>Arguments</h3>${argumentList(call)}${votes && markup`<p class="votes">${markedText(votes)}</p>`}
+${editor(review, slot)}
+${isOneOfMany && choice(review, `choice${position}`, `Decision on call ${position + 1}`)}</article>`;
+}
+
+function standingChoice({ refused }: Review, slots: Slot[]): Html | false {
+	const name = `standing${slots[0].group}`;
+	return (
+		slots.some(({ call }) => call.allowForRestOfRun) &&
+		markup`<label class="standing"><input type="checkbox" name="${name}" value="on"${refused?.form.has(name) && markup` checked`}> If I accept, also accept later calls of this tool for the rest of this run</label>`
+	);
+}
+
+function groupSection(review: Review, slots: Slot[]): Html {
+	const [{ call, group }] = slots;
 	const risk = riskOf(call);
 	const description = markup`<p class="description">${markedText(call.description)}</p>`;
 	const isLong = String(call.description).length > LONG_DESCRIPTION;
-	const hasOwnChoice = group.length > 1 && group.length < review.calls.length;
+	const hasOwnChoice = slots.length > 1 && slots.length < review.slots.length;
 	return markup`<section class="tool ${risk}"><header>
 <h2>${markedText(call.tool)}</h2><p class="server">on <b>${markedText(call.server)}</b> <span class="tag ${risk}">${RISK_LABELS[risk]}</span></p>
 ${isLong ? markup`<details><summary>The server's description</summary>${description}</details>` : description}
-${hasOwnChoice && choice(review, `group${group[0]}`, 'Decision on the calls of this tool', ` these ${group.length}`)}
-</header>${group.map((index) => callSection(review, index))}</section>`;
+${hasOwnChoice && choice(review, `group${group}`, 'Decision on the calls of this tool', ` these ${slots.length}`)}
+</header>${slots.map((slot) => callSection(review, slot))}${standingChoice(review, slots)}</section>`;
 }
 
 export function reviewPage(review: Review): string {
-	const { calls, approver, expiresAt, now, timeZone, refused } = review;
-	const isMany = calls.length > 1;
+	const { slots, approver, expiresAt, now, timeZone, refused } = review;
+	const isMany = slots.length > 1;
 	const all = isMany && ' all';
 	const title = isMany
-		? `Approve ${plural(calls.length, 'tool call')}?`
+		? `Approve ${plural(slots.length, 'tool call')}?`
 		: 'Approve this tool call?';
-	const missed = calls[0].missedApprovers ?? [];
+	const missed = [...new Set(slots.flatMap(({ call }) => call.missedApprovers))];
+	const groups = [...Map.groupBy(slots, ({ group }) => group).values()];
 	return page(
 		title,
 		markup`<form method="post" data-remaining="${expiresAt - now}">
 <div class="top"><h1>${title}</h1><p id="countdown" role="timer">${Math.floor((expiresAt - now) / 1000)} s left, until ${clockTime(expiresAt, timeZone)}</p></div>
 <p id="problem" role="alert"${!refused && markup` hidden`}>${refused?.message}</p>
-${groupsOf(calls).map((group) => groupSection(review, group))}
+${groups.map((group) => groupSection(review, group))}
 ${reasonField(review, 'reason', 'Reason for rejecting (optional, the model is told)')}
 <p class="quiet">Recorded as ${markedText(approver)}. Without a decision, nothing runs.${isMany && ' Accept all spares the calls that you marked Reject. Submit marked rejects those that you did not mark.'}${missed.length > 0 && markup` Not reached: ${markedText(missed.join(', '))}.`}</p>
 <div class="buttons"><button name="submit" value="reject" class="reject">Reject${all}</button>${isMany && markup`<button name="submit" value="choices">Submit marked</button>`}<button name="submit" value="accept" class="accept">Accept${all}</button></div>

@@ -1,120 +1,176 @@
 import { z } from 'zod/v4';
 import { Fault } from '../../fault';
-import { digest, type JsonObject, readJsonObject } from '../../json';
+import { digest, isDeeperThan, isObject, type JsonObject, readJsonObject } from '../../json';
+import { LIMITS } from '../../limits';
 import { violationOf } from '../../schema/check';
-import type { Approval, Decision } from '../../waiting/approval';
-import { decisionShape, describeIssues } from '../../waiting/returned';
+import { describeIssues } from '../../storedShape';
+import { excerpt } from '../../text';
+import type { Decision, ShownCall } from '../../waiting/requests';
+import { isBlank, readArgsObject, verdict } from '../../waiting/returned';
+import type { Slot } from './slots';
 
-const body = z.strictObject({ decisions: z.array(decisionShape) });
+const REASON_CHARACTERS = 2_000;
+const JSON_REMEDY =
+	'Send {"decisions": [{"callId": "…", "decision": "accept" or "reject"}]}, with each call at most once.';
+
+const decisionShape = z.object({
+	callId: z.string(),
+	decision: verdict,
+	reason: z.string().trim().max(REASON_CHARACTERS).nullish(),
+	editedArgs: z.unknown().optional(),
+	forRestOfRun: z.boolean().nullish(),
+});
+
+/** These change while a request is open, so an echo of them may be out of date. */
+const LIVE_FIELDS = ['expiresAt', 'acceptedBy', 'missedApprovers'];
 
 const refusal = (message: string, remedy: string): Fault => new Fault('input', message, remedy);
 
-function checked(call: Approval, { editedArgs, ...decision }: Decision, label: string): Decision {
-	if (decision.decision === 'reject' || !editedArgs || digest(editedArgs) === digest(call.args))
-		return decision;
+function checkedEdit(call: ShownCall, edit: JsonObject, label: string): JsonObject | undefined {
+	if (isDeeperThan(edit, LIMITS.schemaDepth))
+		throw refusal(`${label} are nested deeper than ${LIMITS.schemaDepth} levels`, 'Correct them.');
 	const fixedNames = call.fixedArgNames ?? [];
 	const overridden = fixedNames.find(
-		(name) => name in editedArgs && digest(editedArgs[name]) !== digest(call.args[name]),
+		(name) => name in edit && digest(edit[name]) !== digest(call.args[name]),
 	);
 	if (overridden)
 		throw refusal(`${label}: "${overridden}" is fixed by the workflow`, 'Leave it as it was.');
 	const whole = {
-		...editedArgs,
+		...edit,
 		...Object.fromEntries(fixedNames.map((name) => [name, call.args[name]])),
 	};
+	if (digest(whole) === digest(call.args)) return undefined;
+	if (!call.allowEdits)
+		throw refusal(
+			`The arguments of ${call.tool} may not be edited`,
+			'Accept or reject the call as it is.',
+		);
 	const violation = violationOf(call.inputSchema ?? {}, whole);
 	if (violation) throw refusal(`${label}: ${violation}`, 'Correct them and decide again.');
-	return { ...decision, editedArgs: whole };
+	return whole;
 }
 
-const labelFor = (calls: Approval[], index: number): string =>
-	calls.length === 1
+function checked(call: ShownCall, given: Decision, label: string): Decision {
+	const { callId, decision, reason, forRestOfRun } = given;
+	const plain = { callId, decision, ...(reason && { reason }) };
+	if (forRestOfRun && (decision === 'reject' || !call.allowForRestOfRun))
+		throw refusal(
+			`This vote on ${call.tool} cannot stand for the rest of the run`,
+			'Leave "forRestOfRun" out.',
+		);
+	if (decision === 'reject') return plain;
+	const editedArgs = given.editedArgs && checkedEdit(call, given.editedArgs, label);
+	return { ...plain, ...(editedArgs && { editedArgs }), ...(forRestOfRun && { forRestOfRun }) };
+}
+
+const labelFor = (slots: Slot[], { call, position }: Slot): string =>
+	slots.length === 1
 		? 'The edited arguments'
-		: `The edited arguments of call ${index + 1} (${calls[index].tool})`;
+		: `The edited arguments of call ${position + 1} (${call.tool})`;
 
 /** An edit under another name would be dropped, and the original call run. A call may be echoed as it came. */
 function assertNothingDropped(call: JsonObject, sent: JsonObject): void {
+	const isEcho = (key: string): boolean =>
+		LIVE_FIELDS.includes(key) ||
+		(Object.hasOwn(call, key) &&
+			!isDeeperThan(sent[key], LIMITS.schemaDepth * 3) &&
+			digest(sent[key]) === digest(call[key]));
 	const stray = Object.keys(sent).find(
-		(key) => !Object.hasOwn(decisionShape.shape, key) && digest(sent[key]) !== digest(call[key]),
+		(key) => !Object.hasOwn(decisionShape.shape, key) && !isEcho(key),
 	);
 	if (stray === undefined) return;
 	throw refusal(
-		`A decision cannot set "${stray}"`,
+		`A decision cannot set "${excerpt(stray)}"`,
 		'Give changed arguments as "editedArgs", and a reason as "reason".',
 	);
 }
 
-/** One decision for each call. One submission decides the round, so a call that it leaves out is rejected. */
-export function fromJson(calls: Approval[], submitted: unknown): Decision[] {
-	const parsed = body.safeParse(submitted);
-	const remedy =
-		'Send {"decisions": [{"callId": "…", "decision": "accept" or "reject"}]}, with each call at most once.';
+function readDecision(sent: unknown): Decision {
+	const parsed = decisionShape.safeParse(sent);
 	if (!parsed.success)
-		throw refusal(`The submission is invalid (${describeIssues(parsed.error)})`, remedy);
-	const known = new Map(calls.map((call) => [call.callId, call]));
-	const given = new Map<string, Decision>();
-	for (const [place, decision] of parsed.data.decisions.entries()) {
-		const call = known.get(decision.callId);
-		if (!call || given.has(decision.callId))
-			throw refusal(`The call ${decision.callId} is not in this round, or is given twice`, remedy);
-		assertNothingDropped(call, (submitted as { decisions: JsonObject[] }).decisions[place]);
-		given.set(decision.callId, decision);
-	}
-	return calls.map((call, index) =>
-		checked(
-			call,
-			given.get(call.callId) ?? { callId: call.callId, decision: 'reject' },
-			labelFor(calls, index),
-		),
-	);
+		throw refusal(`A decision is invalid (${describeIssues(parsed.error)})`, JSON_REMEDY);
+	const { callId, decision, reason, editedArgs: edit, forRestOfRun } = parsed.data;
+	const editedArgs = readArgsObject(edit);
+	if (!editedArgs && !isBlank(edit))
+		throw refusal(
+			'"editedArgs" is not a JSON object',
+			'Give the whole arguments, or leave it out.',
+		);
+	return {
+		callId,
+		decision,
+		reason: reason ?? undefined,
+		editedArgs,
+		forRestOfRun: forRestOfRun ?? false,
+	};
 }
 
-/** The page groups calls by tool. A group is named by the place of its first call. */
-export function groupsOf(calls: Approval[]): number[][] {
-	return [
-		...Map.groupBy(calls.keys(), (index) =>
-			JSON.stringify([
-				calls[index].server,
-				calls[index].tool,
-				calls[index].description,
-				calls[index].annotations,
-			]),
-		).values(),
-	];
+/**
+ * One decision for each open call. One submission answers the request, so a call that it leaves out
+ * is rejected. `requestedIds` also has the calls that others have decided meanwhile.
+ */
+export function fromJson(slots: Slot[], requestedIds: Set<string>, submitted: unknown): Decision[] {
+	if (
+		!isObject(submitted) ||
+		!Array.isArray(submitted.decisions) ||
+		Object.keys(submitted).length > 1
+	)
+		throw refusal(
+			'The submission is invalid: it must have "decisions" and nothing else',
+			JSON_REMEDY,
+		);
+	const open = new Map(slots.map(({ call }) => [call.callId, call]));
+	const given = new Map<string, Decision>();
+	// One at a time, so that the first fault ends it however long the list is.
+	for (const sent of submitted.decisions) {
+		const decision = readDecision(sent);
+		const { callId } = decision;
+		if (!requestedIds.has(callId) || given.has(callId))
+			throw refusal(
+				`The call ${excerpt(callId)} is not in this request, or is given twice`,
+				JSON_REMEDY,
+			);
+		const call = open.get(callId);
+		if (call) assertNothingDropped(call, sent);
+		given.set(callId, decision);
+	}
+	return slots.map((slot) => {
+		const { callId } = slot.call;
+		return checked(
+			slot.call,
+			given.get(callId) ?? { callId, decision: 'reject' },
+			labelFor(slots, slot),
+		);
+	});
 }
 
 /** A call's own choice goes before its group's, and that before the button. Only Reject all overrides them. */
-export function fromForm(calls: Approval[], form: Map<string, string>): Decision[] {
+export function fromForm(slots: Slot[], form: Map<string, string>): Decision[] {
 	const button = form.get('submit');
 	if (!['accept', 'reject', 'choices'].includes(button ?? ''))
 		throw refusal('The submission has no decision', "Use the page's buttons.");
-	const groupChoice = new Map(
-		groupsOf(calls).flatMap((group) => group.map((index) => [index, form.get(`group${group[0]}`)])),
-	);
-	const choices = calls.map((_, index) => form.get(`choice${index}`) || groupChoice.get(index));
-	if (button === 'choices' && !choices.some(Boolean))
+	const choiceFor = ({ position, group }: Slot): string | undefined =>
+		form.get(`choice${position}`) || form.get(`group${group}`);
+	if (button === 'choices' && !slots.some(choiceFor))
 		throw refusal(
 			'No call is marked yet',
 			'Mark the calls to accept or reject, or use Accept all or Reject all.',
 		);
-	return calls.map((call, index) => {
-		const isAccepted = button !== 'reject' && (choices[index] || button) === 'accept';
-		const label = labelFor(calls, index);
-		const edit = isAccepted ? form.get(`args${index}`) : undefined;
+	return slots.map((slot) => {
+		const { call, position, group } = slot;
+		const isAccepted = button !== 'reject' && (choiceFor(slot) || button) === 'accept';
+		const label = labelFor(slots, slot);
+		const edit = isAccepted ? form.get(`args${position}`) : undefined;
 		if (edit?.trim() === '') throw refusal(`${label} are empty`, 'Write {} for no arguments.');
-		const reason = (
-			form.get(`reason${index}`)?.trim() ||
-			(isAccepted && calls.length > 1 ? '' : form.get('reason')?.trim())
-		)?.slice(0, 2_000);
-		return checked(
-			call,
-			{
-				callId: call.callId,
-				decision: isAccepted ? 'accept' : 'reject',
-				...(reason && { reason }),
-				editedArgs: edit === undefined ? undefined : readJsonObject(edit, label),
-			},
-			label,
-		);
+		const reason =
+			form.get(`reason${position}`)?.trim() || (isAccepted ? '' : form.get('reason')?.trim());
+		const decision: Decision = {
+			callId: call.callId,
+			decision: isAccepted ? 'accept' : 'reject',
+			reason: reason?.slice(0, REASON_CHARACTERS),
+			editedArgs: edit === undefined ? undefined : readJsonObject(edit, label),
+			forRestOfRun: isAccepted && call.allowForRestOfRun && form.has(`standing${group}`),
+		};
+		return checked(call, decision, label);
 	});
 }

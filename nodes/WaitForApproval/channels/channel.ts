@@ -1,23 +1,33 @@
-import type { IExecuteFunctions, INodeProperties, IWebhookFunctions } from 'n8n-workflow';
-import type { Fault } from '../../../core/fault';
+import type { IExecuteFunctions, INodeProperties } from 'n8n-workflow';
 import type { JsonObject } from '../../../core/json';
-import type { Approval, Decision } from '../../../core/waiting/approval';
 import type { Invitation } from '../../../core/review/messages/invitation';
+import type { Delivery, Notice } from '../../../core/waiting/asking';
+import type { Request } from '../../../core/waiting/board';
+import type { Person, Vote } from '../../../core/waiting/vote';
 
-export interface Round extends Invitation {
-	context: IExecuteFunctions;
-	/** The values of the channel's properties, by name. */
-	parameters: JsonObject;
-	/** A signed link that records its decision as this approver's. */
-	linkFor(approver: string, decision?: Decision['decision']): string;
+export interface Recipient extends Person {
+	/** Several people may hold its link, and the channel cannot tell who used it. */
+	isShared: boolean;
 }
 
-/** One attempt to tell one approver. */
-export interface Delivery {
-	approver: string;
-	fault?: Fault;
-	/** Kept with the round, for `announce`. */
-	receipt?: JsonObject;
+export interface Message extends Notice, Invitation {
+	/** The request's signed link, which records its decision as this approver's. */
+	link(decision?: Vote['decision']): string;
+}
+
+/** A channel for the length of one run of the node. */
+export interface Messenger {
+	/** Reads a list as people type it. Blank is nobody. With `mustIdentify`, a doubt about who is meant is a fault. */
+	readRecipients(typed: unknown, label: string, mustIdentify?: boolean): Promise<Recipient[]>;
+	/** Who is asked when the node names nobody. Without it, that is a fault. */
+	defaultRecipient?(sender: string): Recipient;
+	/** Whatever else `send` needs of a call's parameters. */
+	readSender(parameters: JsonObject): string;
+	send(message: Message): Promise<Delivery>;
+	/** Changes the messages of requests that have closed. Resolves once that is under way: no call waits for it. */
+	announce?(closed: Request[]): Promise<void>;
+	/** What the node outputs while it is parked, beside the usual item. */
+	card?(message: Message): JsonObject;
 }
 
 export interface Channel {
@@ -25,13 +35,8 @@ export interface Channel {
 	description: string;
 	credential?: string;
 	properties: INodeProperties[];
+	/** The property that names the approvers. */
+	recipients?: INodeProperties;
 	/** Load any library in here: this file is loaded when n8n starts. */
-	deliver(round: Round): Promise<Delivery[]>;
-	/** What the node outputs while it is parked, beside the usual item. */
-	card?(round: Round): JsonObject;
-	/** Tells the approvers of the decision. The click does not wait for it. */
-	announce?(
-		context: IWebhookFunctions,
-		outcome: { calls: Approval[]; decisions: Decision[]; approver: string; receipts: JsonObject[] },
-	): Promise<void>;
+	open(context: IExecuteFunctions): Promise<Messenger>;
 }

@@ -4,6 +4,7 @@ import type {
 	IExecuteFunctions,
 	INode,
 	INodeExecutionData,
+	IRunExecutionData,
 	ISourceData,
 	ISupplyDataFunctions,
 	IWebhookFunctions,
@@ -11,12 +12,13 @@ import type {
 	Workflow,
 } from 'n8n-workflow';
 
-/** The fields of n8n's node context that it does not document. No other file touches them. */
+/** The fields of n8n's node context that it does not document. Only this folder touches them. */
 interface Internals {
 	workflow: Workflow;
 	node: INode;
 	parentNode?: INode;
 	runIndex: number;
+	runExecutionData: IRunExecutionData;
 	additionalData: IWorkflowExecuteAdditionalData;
 	connectionInputData: INodeExecutionData[];
 	inputData: IExecuteData['data'];
@@ -25,8 +27,9 @@ interface Internals {
 
 export type RunningContext = IExecuteFunctions | ISupplyDataFunctions;
 
-const internals = (context: RunningContext | IWebhookFunctions): Internals =>
-	context as unknown as Internals;
+export type AnyContext = RunningContext | IWebhookFunctions;
+
+export const internals = (context: AnyContext): Internals => context as unknown as Internals;
 
 /** Stays the same when Retry On Fail or "retry execution" runs a node again. */
 export function passNumber(context: RunningContext): number {
@@ -34,7 +37,7 @@ export function passNumber(context: RunningContext): number {
 }
 
 /** `getChildNodes` does not say which output a child hangs on. */
-export function canvas(context: RunningContext): {
+export function canvas(context: AnyContext): {
 	nodes: Record<string, INode>;
 	connections: IConnections;
 } {

@@ -1,7 +1,8 @@
 // The page works without this script. It adds the countdown, and turns n8n's own replies into words.
 const form = document.querySelector('form');
 const RETRY_MS = 300;
-const TRIES = 20;
+const SLOWEST_RETRY_MS = 2000;
+const FAILURES = 20;
 
 function conclude(title, message) {
 	const notice = Object.assign(document.createElement('section'), {
@@ -18,8 +19,8 @@ function conclude(title, message) {
 	notice.focus();
 }
 
-function setBusy(isBusy) {
-	for (const button of form.querySelectorAll('button')) button.disabled = isBusy;
+function disableButtons(isDisabled) {
+	for (const button of form.querySelectorAll('button')) button.disabled = isDisabled;
 }
 
 function complain(message) {
@@ -28,13 +29,13 @@ function complain(message) {
 		textContent: message,
 	});
 	problem.scrollIntoView();
-	setBusy(false);
+	disableButtons(false);
 }
 
 async function send(body) {
 	try {
 		const response = await fetch(location.href, {
-			method: 'POST',
+			method: body ? 'POST' : 'GET',
 			body,
 			headers: { Accept: 'application/json' },
 		});
@@ -44,51 +45,67 @@ async function send(body) {
 	}
 }
 
-// Sending again is safe, since only a round's first decision counts.
+const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
+
+// While the execution runs somebody else's calls, the page waits, and so does the approver's clock.
+const isBusy = ({ status, reply }) => status === 409 && /running/.test(reply.message);
+
+// Sending again is safe, since only a link's first decision counts.
 async function submit(body) {
 	// n8n refuses with 409 or 500 before it resumes. A lost reply or a proxy's error leaves that open.
 	let mayHaveCounted = false;
-	for (let tries = 0; tries < TRIES; tries++) {
-		const { status, reply } = await send(body);
+	for (let tries = 1, failures = 0; failures < FAILURES; tries++) {
+		const answer = await send(body);
+		const { status, reply } = answer;
 		if (reply.decided === true) return conclude(reply.title, reply.message);
-		if (reply.decided === false && status === 400) return complain(reply.reason);
+		if (reply.decided === false && [400, 413].includes(status)) return complain(reply.reason);
 		const yours = mayHaveCounted
 			? 'The connection failed on the way, so your decision may or may not be the one that counted.'
 			: 'Your decision was not recorded.';
-		if (reply.decided === false) return conclude(reply.title, `${reply.message} ${yours}`);
-		const isOver = status === 200 || status === 404 || /finished/.test(reply.message);
-		if (isOver)
+		if (isBusy(answer)) {
+			document.getElementById('countdown').textContent = 'Waiting for other calls to finish…';
+		} else if (reply.decided === false) {
+			return conclude(reply.title, `${reply.message} ${yours}`);
+		} else if (status === 200 || status === 404 || /finished/.test(reply.message)) {
 			return conclude(
 				'No longer waiting',
 				`This request was already decided, has expired, or its workflow has ended. ${yours}`,
 			);
-		mayHaveCounted ||= status === 0 || status > 500;
-		await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
+		} else {
+			failures++;
+			mayHaveCounted ||= status === 0 || status > 500;
+		}
+		await pause(isBusy(answer) ? Math.min(tries * RETRY_MS, SLOWEST_RETRY_MS) : RETRY_MS);
 	}
 	complain(
 		mayHaveCounted
 			? 'n8n cannot be reached, and your decision may not have arrived. Try again: it can only count once.'
-			: 'Your decision was not recorded. The workflow is busy, most likely because somebody else decided first or the request expired. You can try again.',
+			: 'Your decision was not recorded, because n8n could not take it. You can try again.',
 	);
 }
 
-function countDown() {
-	const deadline = Date.now() + Number(form.dataset.remaining);
+function timeLeft(seconds) {
+	if (seconds < 120) return `${seconds} s`;
+	return seconds < 7200 ? `${Math.floor(seconds / 60)} min` : `${Math.floor(seconds / 3600)} h`;
+}
+
+async function countDown() {
 	const countdown = document.getElementById('countdown');
-	const tick = () => {
+	let deadline = Date.now() + Number(form.dataset.remaining);
+	for (;;) {
 		const seconds = Math.max(0, Math.floor((deadline - Date.now()) / 1000));
-		const left =
-			seconds < 120
-				? `${seconds} s`
-				: seconds < 7200
-					? `${Math.floor(seconds / 60)} min`
-					: `${Math.floor(seconds / 3600)} h`;
-		countdown.textContent = Date.now() < deadline ? `${left} left` : 'Expired';
+		if (!form.querySelector('button').disabled) countdown.textContent = `${timeLeft(seconds)} left`;
 		countdown.classList.toggle('soon', seconds <= 10);
-		if (Date.now() < deadline) setTimeout(tick, 250);
-		else setBusy(true);
-	};
-	tick();
+		await pause(250);
+		if (Date.now() < deadline) continue;
+		// The clock may have stood still meanwhile, which only n8n knows.
+		const answer = await send();
+		if (answer.reply.calls) deadline = Date.now() + answer.reply.remainingMs;
+		else if (isBusy(answer) || answer.status === 0) await pause(SLOWEST_RETRY_MS);
+		else break;
+	}
+	countdown.textContent = 'Expired';
+	disableButtons(true);
 }
 
 if (form) {
@@ -96,7 +113,7 @@ if (form) {
 	form.addEventListener('submit', (event) => {
 		event.preventDefault();
 		const body = new URLSearchParams(new FormData(form, event.submitter));
-		setBusy(true);
+		disableButtons(true);
 		submit(body);
 	});
 }

@@ -1,0 +1,35 @@
+import { memo } from '../../memo';
+import type { Board, Request } from '../../waiting/board';
+import { awaitedCalls, type ShownCall, shownCall } from '../../waiting/requests';
+
+/**
+ * A call's place on the page. Others may decide calls between showing the form and its submission,
+ * so the numbers in its field names are places in the whole request.
+ */
+export interface Slot {
+	call: ShownCall;
+	position: number;
+	/** The page groups calls by tool. A group is named by the position of its first call. */
+	group: number;
+}
+
+/** The request's calls that its approver may decide at this time. */
+export function openSlots(
+	board: Board,
+	requestId: string,
+	{ calls }: Request,
+	now: number,
+): Slot[] {
+	const inTime = awaitedCalls(board, requestId).filter(({ asking }) => asking.expiresAt >= now);
+	const byId = new Map(inTime.map((awaited) => [awaited.posting.shown.callId, awaited]));
+	const groups = new Map<string, number>();
+	return calls.flatMap(({ callId, server, tool, description, annotations }, position) => {
+		const group = memo(
+			groups,
+			JSON.stringify([server, tool, description, annotations]),
+			() => position,
+		);
+		const awaited = byId.get(callId);
+		return awaited ? { call: shownCall(awaited, awaited.asking.expiresAt), position, group } : [];
+	});
+}

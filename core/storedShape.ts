@@ -1,0 +1,27 @@
+import { z } from 'zod/v4';
+import { Fault } from './fault';
+import { isObject, type JsonObject } from './json';
+
+/** Passes the object itself on, since a copy would lose a key named `__proto__`. */
+export const jsonObject = z.custom<JsonObject>(isObject, 'expected a JSON object');
+
+export function describeIssues({ issues }: z.ZodError): string {
+	return issues
+		.slice(0, 3)
+		.map(({ path, message }) => `${path.join('.') || 'the body'}: ${message}`)
+		.join('; ');
+}
+
+/** Checks stored state in place. n8n stores a shared object once, and a parsed copy would share nothing. */
+export function assertStoredShape<Shape extends z.ZodType>(
+	shape: Shape,
+	stored: unknown,
+): asserts stored is z.output<Shape> {
+	const { error } = shape.safeParse(stored);
+	if (!error) return;
+	throw new Fault(
+		'setup',
+		`The execution's stored state cannot be read (${describeIssues(error)})`,
+		'No call was run. Install the same release on every n8n process, and start the workflow again.',
+	);
+}

@@ -1,0 +1,30 @@
+import type { JsonObject } from '../json';
+import type { Catalog, Tool } from '../mcp/catalog';
+import type { ToolResult } from '../mcp/result';
+import type { Skill } from '../run/state';
+
+export interface Progress {
+	progress: number;
+	total?: number;
+	message?: string;
+}
+
+/** A live server, or one of n8n's own tools. */
+export interface ToolSource {
+	name: string;
+	description: string;
+	/** Identifies where calls go. */
+	address: string;
+	/** Lists at most once a pass. */
+	catalog(): Promise<Catalog>;
+	call(
+		tool: Tool,
+		args: JsonObject,
+		onProgress?: (progress: Progress) => void,
+	): Promise<ToolResult>;
+	instructions?(): Promise<string>;
+	skills?(): Promise<Skill[]>;
+	fetchSkill?(name: string, args: JsonObject): Promise<ToolResult>;
+	/** Something that the people and the model should know, such as a lost session. Said once. */
+	takeNotice?(): string | undefined;
+}

@@ -1,0 +1,169 @@
+import { z } from 'zod/v4';
+import { randomId } from '../randomId';
+import { jsonObject } from '../storedShape';
+import { type Approval, isApproval } from './approval';
+import { person, vote } from './vote';
+
+const approval = z.custom<Approval>(isApproval);
+
+/** What a wait node's parameters say for one call. Those who are excluded are in neither list. */
+const terms = z.object({
+	approvers: z.array(person),
+	escalateTo: z.array(person),
+	required: z.number(),
+	timeoutMs: z.number(),
+	remindAfterMs: z.number().nullable(),
+	allowEdits: z.boolean(),
+	standingApprovals: z.enum(['readOnly', 'all', 'none']),
+	subject: z.string(),
+	context: z.string(),
+	/** Whatever else the channel needs to send a message, such as the From address. */
+	sender: z.string(),
+});
+
+/** A call at a wait node. */
+const posting = z.object({
+	nodeId: z.string(),
+	/** The item as it arrived, which is what approvers see. */
+	shown: approval,
+	/** n8n's pairing of that item. */
+	origin: jsonObject,
+	votes: z.array(vote),
+	askedOf: z.array(z.string()),
+	missed: z.array(z.string()),
+	/** The wait nodes that it reached before, and that passed it on. */
+	earlierNodeIds: z.array(z.string()),
+});
+
+/** The present asking. There is none before the messages go out, nor at the start of an escalation. */
+const asking = z.object({
+	/** The requests that may still vote on the call. */
+	requestIds: z.array(z.string()),
+	expiresAt: z.number(),
+	remindAt: z.number().nullable(),
+});
+
+const closure = z.discriminatedUnion('kind', [
+	z.object({ kind: z.literal('voted'), required: z.number() }),
+	z.object({ kind: z.literal('expired') }),
+	z.object({
+		kind: z.literal('unasked'),
+		message: z.string(),
+		remedy: z.string(),
+		/** What becomes of the call unless another node takes it over. */
+		effect: z.enum(['blocksCall', 'failsQuestion']),
+		/** The node's own error, which may leave by its error output. */
+		isError: z.boolean(),
+	}),
+]);
+
+/** What the agent vouches for, out of reach of the nodes on the branch. */
+const dispatched = z.object({
+	runId: z.string(),
+	/** The server's address and the tool's definition. */
+	toolKey: z.string(),
+	isReadOnly: z.boolean(),
+	alwaysAsks: z.boolean(),
+	carriedVotes: z.array(vote),
+});
+
+const entry = z.discriminatedUnion('stage', [
+	z.object({ stage: z.literal('sent'), call: dispatched }),
+	/** A rule before the wait node had decided it. `ruling` is a digest of what it said. */
+	z.object({ stage: z.literal('ruled'), call: dispatched, node: z.string(), ruling: z.string() }),
+	z.object({
+		stage: z.literal('posted'),
+		call: dispatched,
+		posting,
+		terms,
+		asking: asking.nullable(),
+		isEscalated: z.boolean(),
+		/** Its item is on the branch again, to bring the execution back to the wait node. */
+		isResent: z.boolean(),
+	}),
+	z.object({ stage: z.literal('closed'), call: dispatched, posting, closure }),
+]);
+
+const requestEnding = z.discriminatedUnion('kind', [
+	z.object({ kind: z.literal('expired') }),
+	z.object({
+		kind: z.literal('decided'),
+		by: z.string(),
+		accepted: z.number(),
+		rejected: z.number(),
+		wasEdited: z.boolean(),
+	}),
+]);
+
+/** One approver's share of a round: one message and one link. */
+const request = z.object({
+	nodeId: z.string(),
+	approver: person,
+	/** Where a shared link arrived. Two spellings of one place are one approver. */
+	place: z.string().optional(),
+	sender: z.string(),
+	/** In the order of the message. Emptied once the request is closed and its messages say so. */
+	calls: z.array(approval),
+	/** Whatever the channel needs to find its messages again. */
+	receipts: z.array(jsonObject),
+	/** What last took a call from it. */
+	ending: requestEnding,
+});
+
+/**
+ * Where the agent and the wait nodes of an execution keep what waits. Items only say which call is
+ * meant: votes and deadlines are here, where no other node can change them.
+ */
+export const board = z.object({
+	version: z.literal(2),
+	executionId: z.string(),
+	/** Changes whenever the execution resumes, so that a copy from before can be told apart. */
+	parkId: z.string(),
+	/** While the execution runs, the approvers' clocks stand at this time. */
+	busySince: z.number().nullable(),
+	entries: z.record(z.string(), entry),
+	requests: z.record(z.string(), request),
+	standingVotes: z.array(z.object({ runId: z.string(), toolKey: z.string(), vote })),
+});
+
+export type Board = z.output<typeof board>;
+export type Entry = z.output<typeof entry>;
+export type Posted = Extract<Entry, { stage: 'posted' }>;
+export type Closed = Extract<Entry, { stage: 'closed' }>;
+export type Asking = z.output<typeof asking>;
+export type Closure = z.output<typeof closure>;
+export type Dispatched = z.output<typeof dispatched>;
+export type Request = z.output<typeof request>;
+export type RequestEnding = z.output<typeof requestEnding>;
+export type Terms = z.output<typeof terms>;
+
+export function emptyBoard(executionId: string): Board {
+	return {
+		version: 2,
+		executionId,
+		parkId: randomId(),
+		busySince: null,
+		entries: {},
+		requests: {},
+		standingVotes: [],
+	};
+}
+
+/** An item may name any id, `constructor` included. */
+export function entryOf({ entries }: Board, callId: string): Entry | undefined {
+	return Object.hasOwn(entries, callId) ? entries[callId] : undefined;
+}
+
+export function postedEntries({ entries }: Board): Posted[] {
+	return Object.values(entries).filter((each) => each.stage === 'posted');
+}
+
+export function close(on: Board, { call, posting: at }: Posted | Closed, how: Closure): void {
+	on.entries[at.shown.callId] = { stage: 'closed', call, posting: at, closure: how };
+}
+
+export function dropRun(on: Board, runId: string): void {
+	for (const [callId, { call }] of Object.entries(on.entries))
+		if (call.runId === runId) delete on.entries[callId];
+	on.standingVotes = on.standingVotes.filter((standing) => standing.runId !== runId);
+}

@@ -1,0 +1,102 @@
+import { allow, applyEvent, block } from '../calls/applyEvent';
+import type { Call, Permit } from '../calls/call';
+import { needsApproval } from '../calls/policy';
+import { wasAbandoned } from '../calls/transition';
+import { SENT_EARLIER, writeGroupOf, writeOf } from '../calls/writes';
+import { randomId } from '../randomId';
+import { openCalls, type Run, warn } from '../run/state';
+import type { Host, Work } from '../run/work';
+import { dropRun, entryOf } from './board';
+import { takeBack } from './takeBack';
+import { type Count, countVotes } from './vote';
+
+/** How the state that a pass was given stands to what has really happened. */
+interface Past {
+	/** "Retry execution". Otherwise n8n has written an older snapshot over a newer one. */
+	isRetry: boolean;
+	/** A pass has started from this state before, and may have sent any read. */
+	wasPassRun: boolean;
+	/** Nothing was journaled, so it may have sent any write too. */
+	isUnrecorded: boolean;
+}
+
+const OVERWRITTEN =
+	'n8n went back to an older state of this execution, so a decision about it may have been lost.';
+
+function countOnBoard({ host }: Work, call: Call): Count | undefined {
+	const entry = entryOf(host.board, call.id);
+	if (entry?.stage !== 'closed' || entry.closure.kind !== 'voted') return undefined;
+	return countVotes(entry.posting.votes, entry.closure.required);
+}
+
+function isExempt({ toolbox }: Work, call: Call): boolean {
+	if (call.kind !== 'tool') return true;
+	const { settings, tool } = toolbox.toolOf(call);
+	return !needsApproval(settings, tool);
+}
+
+async function mayHaveBeenSent(work: Work, call: Call, past: Past): Promise<boolean> {
+	const write = writeOf(work, call);
+	if (!write) return !isExempt(work, call) && (past.wasPassRun || past.isUnrecorded);
+	return past.isUnrecorded || (await work.host.journal.findEarlierSend(write)) === 'same';
+}
+
+/** An acceptance belongs to the execution in which it was given. A rejection always stands. */
+async function reconcileCall(work: Work, open: Call, past: Past): Promise<void> {
+	const count = countOnBoard(work, open);
+	let call = takeBack(work, open);
+	if (count?.result === 'rejected') {
+		applyEvent(work, call, { type: 'rejected', decider: { by: 'people', votes: [count.vote] } });
+	} else if (await mayHaveBeenSent(work, call, past)) {
+		if (count?.result === 'edited')
+			call = applyEvent(work, call, { type: 'edited', args: count.args, votes: [] });
+		if (count && count.result !== 'open') {
+			const permit: Permit = { by: 'people', votes: 'votes' in count ? count.votes : [count.vote] };
+			call = applyEvent(work, call, { type: 'permitted', permit });
+		}
+		applyEvent(work, call, { type: 'lost', reason: SENT_EARLIER.same });
+	} else if (!isExempt(work, call)) {
+		if (past.isRetry) applyEvent(work, call, { type: 'askedAfresh' });
+		else block(work, call, OVERWRITTEN);
+	}
+}
+
+/** The calls that never ran because their question failed, which a retry has taken up again. */
+function reviveAbandoned(work: Work): void {
+	for (const call of work.question.turns.at(-1)?.calls.filter(wasAbandoned) ?? []) {
+		const revived = applyEvent(work, call, { type: 'askedAfresh' });
+		if (isExempt(work, revived)) allow(work, revived);
+	}
+}
+
+/**
+ * Guarantee 3: enters the pass in the journal before it acts. False if the state has a history that
+ * it knows nothing of. Its open calls are then settled or put back, and the pass's input is void.
+ */
+export async function reconcileWithJournal(run: Run, host: Host, works: Work[]): Promise<boolean> {
+	const isRetry = run.executionId !== host.executionId;
+	const hasBegun = works.some(({ question }) => question.turns.length > 0);
+	const wasPassRun = hasBegun && !(await host.journal.enterOnce(run.nextPassId));
+	const past = { isRetry, wasPassRun, isUnrecorded: isRetry && run.predatesJournal };
+	if (isRetry || wasPassRun) {
+		for (const work of works) {
+			if (isRetry) reviveAbandoned(work);
+			for (const call of openCalls(work.question)) await reconcileCall(work, call, past);
+		}
+		dropRun(host.board, run.id);
+	}
+	run.executionId = host.executionId;
+	run.nextPassId = randomId();
+	run.predatesJournal = false;
+	return !isRetry && !wasPassRun;
+}
+
+/** A write of an earlier attempt that the model did not ask for again has no row to tell of it. */
+export async function warnOfUnmatchedWrites(work: Work): Promise<void> {
+	const { journal } = work.host;
+	if (!journal.isBehind || !(await journal.hasUnaccounted(writeGroupOf(work)))) return;
+	warn(
+		work.question,
+		'An earlier attempt at this execution may have sent a write for this question that is not among its calls. Check on the server.',
+	);
+}

@@ -1,0 +1,68 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { isQueueMode } from '../shared/deployment';
+
+/**
+ * n8n arms a timer for each wait that is due within 70 s, and a click does not clear it: it later
+ * replays old state, and counts the wait against the workflow's timeout. So n8n is given a later
+ * time, which it reaches only if this process has died and its alarm with it.
+ */
+export const N8N_TIMER_DELAY_MS = 80_000;
+
+/** Lets a vote from just before the deadline resume the execution first. */
+const GRACE_MS = 100;
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+const REQUEST_TIMEOUT_MS = 5_000;
+const RETRY_PAUSES_MS = [200, 300, 500, 1_000, 1_000, 2_000, 5_000, 10_000];
+
+const alarms = new Map<string, AbortController>();
+
+/** n8n's public address may not be reachable from inside its own container. */
+function addressesOf(link: string): string[] {
+	if (isQueueMode) return [link];
+	const { pathname, search } = new URL(link);
+	return [
+		...new Set([`http://127.0.0.1:${process.env.N8N_PORT || 5678}${pathname}${search}`, link]),
+	];
+}
+
+/** False if the execution may still be parked. */
+async function post(address: string): Promise<boolean> {
+	try {
+		const response = await fetch(address, {
+			method: 'POST',
+			redirect: 'error',
+			signal: AbortSignal.timeout(REQUEST_TIMEOUT_MS),
+		});
+		await response.body?.cancel();
+		return response.status === 200 || response.status === 410;
+	} catch {
+		return false;
+	}
+}
+
+async function ring(at: number, link: string, signal: AbortSignal): Promise<boolean> {
+	const timer = { signal, ref: false };
+	while (Date.now() < at + GRACE_MS)
+		await sleep(Math.min(at + GRACE_MS - Date.now(), LONGEST_TIMER_MS), undefined, timer);
+	for (const pause of RETRY_PAUSES_MS) {
+		for (const address of addressesOf(link)) if (await post(address)) return true;
+		await sleep(pause, undefined, timer);
+	}
+	return false;
+}
+
+export function clearAlarm(executionId: string): void {
+	alarms.get(executionId)?.abort();
+	alarms.delete(executionId);
+}
+
+/** Wakes the execution at its next deadline or reminder, by a request to its own link. */
+export function setAlarm(executionId: string, at: number, link: string): void {
+	clearAlarm(executionId);
+	const alarm = new AbortController();
+	alarms.set(executionId, alarm);
+	const forget = (): void => {
+		if (alarms.get(executionId) === alarm) alarms.delete(executionId);
+	};
+	ring(at, link, alarm.signal).then(forget, forget);
+}

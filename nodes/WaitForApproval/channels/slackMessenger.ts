@@ -1,0 +1,93 @@
+import type { IExecuteFunctions } from 'n8n-workflow';
+import { Fault, messageOf, toFault } from '../../../core/fault';
+import { isObject } from '../../../core/json';
+import { lazy, memo } from '../../../core/memo';
+import { type SlackApi, slackApi } from '../../../core/review/messages/slackApi';
+import { slackInvitation, slackOutcome } from '../../../core/review/messages/slackMessage';
+import { readList, readText } from '../../shared/parameters';
+import { networkOf } from '../../shared/route';
+import type { Messenger, Recipient } from './channel';
+
+const MEMBER_ID = /^[UW][A-Z\d]+$/;
+
+/** A channel's name or ID, or a member's ID or address. Copied links end in the ID. */
+function readRecipient(typed: string): string {
+	const id = /(?:^|\/archives\/|\/team\/|^<?[@#])([CGDUW](?=[A-Z]*\d)[A-Z\d]{6,})\b/.exec(
+		typed,
+	)?.[1];
+	const address = /(?:^|<)(?:mailto:)?([^@\s<>]+@[^@\s<>]+)>?$/.exec(typed)?.[1];
+	const known = id ?? address;
+	if (known) return known;
+	if (!typed.includes('@')) return `#${typed.replace(/^#\s*/, '').toLowerCase()}`;
+	throw new Fault(
+		'input',
+		`Slack cannot find a person by the name ${typed}`,
+		'Give their e-mail address or member ID, with commas between people.',
+	);
+}
+
+async function connect(context: IExecuteFunctions): Promise<SlackApi> {
+	const { accessToken } = await context.getCredentials('slackApi');
+	// The address is ours and not the user's, so, as in n8n's own Slack node, no domain list applies.
+	return slackApi({ network: networkOf(context), assertAllowed() {} }, readText(accessToken));
+}
+
+export function slackMessenger(context: IExecuteFunctions): Messenger {
+	const api = lazy(() => connect(context));
+	const members = new Map<string, Promise<string>>();
+
+	function conversationOf(recipient: string): Promise<string> {
+		if (!recipient.includes('@')) return Promise.resolve(recipient);
+		const email = recipient.toLowerCase();
+		return memo(members, email, async () => {
+			const { user } = await (await api())('users.lookupByEmail', new URLSearchParams({ email }));
+			return readText(isObject(user) && user.id);
+		});
+	}
+
+	/** One person may be named by address and by member ID. An address that is not found fails when it is sent to. */
+	async function identify(name: string, label: string, mustIdentify: boolean): Promise<Recipient> {
+		const isShared = !name.includes('@') && !MEMBER_ID.test(name);
+		if (isShared && mustIdentify)
+			throw new Fault(
+				'input',
+				`${label}: "${name}" is not a person`,
+				'Give e-mail addresses or member IDs.',
+			);
+		const id = await conversationOf(name).catch((error: unknown) => {
+			if (mustIdentify && toFault(error).code !== 'notFound') throw error;
+			return name.toLowerCase();
+		});
+		return { id, name, isShared };
+	}
+
+	return {
+		readRecipients: async (typed, label, mustIdentify = false) =>
+			Promise.all(
+				readList(typed)
+					.map(readRecipient)
+					.map((name) => identify(name, label, mustIdentify)),
+			),
+		readSender: () => '',
+		async send(message) {
+			const { channel, ts } = await (
+				await api()
+			)('chat.postMessage', {
+				...slackInvitation(message, message.link()),
+				channel: await conversationOf(message.approver.name),
+				unfurl_links: false,
+				unfurl_media: false,
+			});
+			return { receipt: { channel, ts }, place: readText(channel) };
+		},
+		async announce(closed) {
+			const post = await api();
+			const { logger } = context;
+			for (const request of closed)
+				for (const receipt of request.receipts)
+					post('chat.update', { ...receipt, ...slackOutcome(request) }).catch((error: unknown) =>
+						logger.warn(`The approval message could not be updated: ${messageOf(error)}`),
+					);
+		},
+	};
+}

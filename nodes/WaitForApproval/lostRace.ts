@@ -1,0 +1,74 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { IWebhookFunctions } from 'n8n-workflow';
+import pLimit, { type LimitFunction } from 'p-limit';
+import { memo } from '../../core/memo';
+import { answerVisit, refusal, type Reply, type Visit } from '../../core/review/page/answerVisit';
+import { storedBoard } from '../shared/board';
+import { storedExecutionReader } from '../shared/internals/storedExecution';
+import { type ParkClaim, parkIdOf } from './parkClaim';
+
+/** Under the 30 s after which many proxies give up on a reply. */
+const PATIENCE_MS = 25_000;
+
+/** Another process resumes within moments of its claim. After this long, it has died holding it. */
+const ABANDONED_CLAIM_MS = 15_000;
+
+/** Time for a vote that was sent on to arrive, before the next one follows it. */
+const HEAD_START_MS = 150;
+
+/** Votes for one execution wait in line, so that each needs only one more request. */
+const lines = new Map<string, LimitFunction>();
+
+async function awaitTurn(
+	context: IWebhookFunctions,
+	claim: ParkClaim,
+	visit: Visit,
+): Promise<Reply | 'sendAgain'> {
+	const read = storedExecutionReader(context);
+	for (
+		let pauseMs = 50;
+		Date.now() < visit.now + PATIENCE_MS;
+		pauseMs = Math.min(pauseMs * 2, 1_000)
+	) {
+		const stored = await read();
+		const board = storedBoard(stored?.executionData?.contextData ?? {});
+		const reply = board && answerVisit(visit, board);
+		if (reply && !reply.ballot) return reply;
+		if (!stored || stored.resultData.error) break;
+		const parkId = parkIdOf(stored);
+		if (parkId !== undefined && parkId !== claim.parkId) return 'sendAgain';
+		if (
+			parkId === claim.parkId &&
+			!claim.isHeldHere &&
+			Date.now() > visit.now + ABANDONED_CLAIM_MS
+		) {
+			await claim.release();
+			return 'sendAgain';
+		}
+		await sleep(pauseMs);
+	}
+	return refusal(visit, 'busy');
+}
+
+/**
+ * For a vote that another request beat to the execution. n8n's copy is out of date and cannot be
+ * resumed, so a vote that is still wanted is redirected to its own link once the execution has parked again.
+ */
+export async function answerAfterLostRace(
+	context: IWebhookFunctions,
+	claim: ParkClaim,
+	visit: Visit,
+	send: (reply: Reply) => void,
+): Promise<void> {
+	const executionId = context.getExecutionId();
+	const line = memo(lines, executionId, () => pLimit(1));
+	await line(async () => {
+		const outcome = await awaitTurn(context, claim, visit).catch(() => refusal(visit, 'busy'));
+		if (outcome !== 'sendAgain') return send(outcome);
+		const { search } = new URL(context.getRequestObject().url, 'http://n8n');
+		context.getResponseObject().location(search);
+		send({ ...refusal(visit, 'busy'), status: 307 });
+		await sleep(HEAD_START_MS);
+	});
+	if (line.activeCount + line.pendingCount === 0) lines.delete(executionId);
+}

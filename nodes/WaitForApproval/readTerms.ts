@@ -1,0 +1,114 @@
+import { type IExecuteFunctions, isExpression } from 'n8n-workflow';
+import { Fault } from '../../core/fault';
+import { isObject, type JsonObject } from '../../core/json';
+import { memo } from '../../core/memo';
+import { shorten } from '../../core/text';
+import type { Terms } from '../../core/waiting/board';
+import type { Person } from '../../core/waiting/vote';
+import { found, rawParameter } from '../shared/expressions';
+import { perItem, readBoolean, readChoice, readNumber, readText } from '../shared/parameters';
+import type { Channel, Messenger, Recipient } from './channels/channel';
+
+const LONGEST_WAIT_SECONDS = 30 * 86_400;
+const TEXT_CHARACTERS = 10_000;
+
+export const parameterNames = ({ properties }: Channel): string[] => [
+	...properties.map(({ name }) => name),
+	'timeout',
+	'options',
+];
+
+/** Without these, fewer people could pass a call, so an expression in one must find something. */
+const GUARDS = [
+	{ path: 'options.approvalsRequired', label: 'Approvals Required' },
+	{ path: 'options.excludeApprovers', label: 'Exclude Approvers', none: '[]' },
+	{ path: 'options.allowEdits', label: 'Allow Edits' },
+	{ path: 'options.standingApprovals', label: 'Standing Approvals' },
+] as const;
+
+const optionsIn = ({ options }: JsonObject): JsonObject => (isObject(options) ? options : {});
+
+/** Anybody may be behind a shared link, an excluded person too. */
+function eligible(recipients: Recipient[], excluded: Recipient[]): Person[] {
+	const allowed = recipients.filter(
+		({ id, isShared }) =>
+			!(isShared && excluded.length > 0) && !excluded.some((each) => each.id === id),
+	);
+	return [...Map.groupBy(allowed, ({ id }) => id).values()].map(([{ id, name }]) => ({ id, name }));
+}
+
+function readTimes(parameters: JsonObject): Pick<Terms, 'timeoutMs' | 'remindAfterMs'> {
+	const timeout = readNumber(parameters.timeout, 'Timeout', {
+		fallback: 60,
+		min: 1,
+		max: LONGEST_WAIT_SECONDS,
+	});
+	const remindAfter = readNumber(optionsIn(parameters).remindAfter, 'Remind After', {
+		fallback: 0,
+		min: 0,
+	});
+	const isReminded = remindAfter > 0 && remindAfter < timeout;
+	return { timeoutMs: timeout * 1000, remindAfterMs: isReminded ? remindAfter * 1000 : null };
+}
+
+/** Reads what the node's parameters say for each of its input's calls. Calls that get the same values share them. */
+export function termsReader(
+	context: IExecuteFunctions,
+	channel: Channel,
+	messenger: Messenger,
+): (item: number) => Promise<Terms> {
+	async function readApprovers(parameters: JsonObject, sender: string): Promise<Recipient[]> {
+		const { name = '', displayName = '' } = channel.recipients ?? {};
+		const named = await messenger.readRecipients(parameters[name], displayName);
+		if (named.length > 0) return named;
+		const isFromItem = Boolean(name) && isExpression(rawParameter(context, name));
+		if (messenger.defaultRecipient && !isFromItem) return [messenger.defaultRecipient(sender)];
+		const remedy = isFromItem
+			? 'Check its expression against the item.'
+			: 'Name who is to approve.';
+		throw new Fault('input', `${displayName} is empty`, remedy);
+	}
+
+	async function readTerms(parameters: JsonObject): Promise<Terms> {
+		const options = optionsIn(parameters);
+		const sender = messenger.readSender(parameters);
+		const excluded = await messenger.readRecipients(
+			options.excludeApprovers,
+			'Exclude Approvers',
+			true,
+		);
+		return {
+			approvers: eligible(await readApprovers(parameters, sender), excluded),
+			escalateTo: eligible(
+				await messenger.readRecipients(options.escalateTo, 'Escalate To'),
+				excluded,
+			),
+			required: readNumber(options.approvalsRequired, 'Approvals Required', {
+				fallback: 1,
+				min: 1,
+				whole: true,
+			}),
+			...readTimes(parameters),
+			allowEdits: readBoolean(options.allowEdits, 'Allow Edits', true),
+			standingApprovals: readChoice(options.standingApprovals, 'Standing Approvals', [
+				'readOnly',
+				'all',
+				'none',
+			]),
+			subject: shorten(readText(options.subject), TEXT_CHARACTERS),
+			context: shorten(readText(options.context), TEXT_CHARACTERS),
+			sender,
+		};
+	}
+
+	const names = parameterNames(channel);
+	const byValues = new Map<string, Promise<Terms>>();
+	return perItem(context, names, async (item) => {
+		const parameters = Object.fromEntries(
+			names.map((name) => [name, context.getNodeParameter(name, item, '')]),
+		);
+		for (const guard of GUARDS)
+			found(context, item, optionsIn(parameters)[guard.path.split('.')[1]], guard);
+		return memo(byValues, JSON.stringify(parameters), () => readTerms(parameters));
+	});
+}

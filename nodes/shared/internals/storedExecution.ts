@@ -1,0 +1,52 @@
+import type {
+	IExecuteContextData,
+	IExecuteData,
+	IRunExecutionData,
+	IWebhookFunctions,
+} from 'n8n-workflow';
+import { type AnyContext, internals, type RunningContext } from './nodeContext';
+
+/** The contexts of the workflow and its nodes. `webhook()` has no `getContext`, but n8n stores what it changes here. */
+export function executionContexts(context: AnyContext): IExecuteContextData {
+	return internals(context).runExecutionData.executionData?.contextData ?? {};
+}
+
+/** The node that is running or parked, and those that are still to run, each with its input. */
+export function pendingNodes(context: AnyContext): IExecuteData[] {
+	const { runExecutionData, executeData } = internals(context);
+	return [...new Set([executeData, ...(runExecutionData.executionData?.nodeExecutionStack ?? [])])];
+}
+
+/** The same for an execution and its retries, and for no other. */
+export function lineageToken(context: AnyContext): string {
+	return internals(context).runExecutionData.resumeToken ?? context.getExecutionId();
+}
+
+/** Reads the execution as the database has it now, also after the node's method has returned. */
+export function storedExecutionReader(
+	context: AnyContext,
+): () => Promise<IRunExecutionData | undefined> {
+	const { additionalData } = internals(context);
+	const executionId = context.getExecutionId();
+	return () => additionalData.getRunExecutionData(executionId);
+}
+
+/** n8n disables the node that it resumes. Enabled, it runs again with what `webhook()` returns as its input. */
+export function runParkedNodeAgain(context: IWebhookFunctions): void {
+	internals(context).executeData.node.disabled = false;
+}
+
+const observed = new WeakSet<object>();
+
+/** Once for each stretch of an execution, when n8n has stored it. `onExecutionFinish` gives no status. */
+export function onceExecutionIsStored(
+	context: RunningContext,
+	handler: (status: string) => void,
+): void {
+	const { hooks } = internals(context).additionalData as {
+		hooks?: { addHandler(name: string, hook: (run: { status: string }) => void): void };
+	};
+	if (!hooks || observed.has(hooks)) return;
+	observed.add(hooks);
+	hooks.addHandler('workflowExecuteAfter', ({ status }) => handler(status));
+}
