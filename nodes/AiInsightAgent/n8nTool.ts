@@ -1,14 +1,21 @@
+import type { IExecuteFunctions, INode } from 'n8n-workflow';
 import { zodToJsonSchema } from 'zod-to-json-schema';
-import { Fault, messageOf } from '../../core/fault';
-import { isObject, type JsonObject } from '../../core/json';
+import { Fault, toFault } from '../../core/fault';
+import type { JsonObject } from '../../core/json';
 import { type Catalog, readCatalog } from '../../core/mcp/catalog';
 import { textResult, type ToolResult } from '../../core/mcp/result';
+import { unsentFault } from '../../core/net/unsentFault';
+import { asText } from '../../core/text';
+import { outputOfChild, withoutParking } from '../shared/internals/subExecutions';
+import { faultOf, readMcpError, readOutput } from './n8nToolErrors';
 
 /** The part of a LangChain tool that n8n's tool sub-nodes all have. */
 export interface N8nTool {
 	name: string;
 	description?: string;
 	schema?: JsonObject;
+	metadata?: { isFromToolkit?: boolean };
+	func?(...parameters: unknown[]): Promise<unknown>;
 	invoke(args: JsonObject): Promise<unknown>;
 }
 
@@ -30,24 +37,67 @@ export function catalogOf(tools: N8nTool[]): Catalog {
 	return readCatalog(definitions, (text) => text);
 }
 
-/** How the Code and Call Workflow tools report a failure, in place of throwing. */
-const REPORTED_ERROR = /^(HTTP \d+ )?There was an error: /;
+interface ToolCall {
+	node: INode;
+	tool: string;
+	args: JsonObject;
+}
 
-/** Only a 4xx says that the service did not act. After any other error the outcome is unknown. */
-function faultOf(error: unknown): Fault {
-	type Http = { httpCode?: string; cause?: Http };
-	const { httpCode, cause } = error as Http;
-	const isRefusal = /^4\d\d$/.test(httpCode ?? cause?.httpCode ?? '');
+/** n8n's MCP tools return text for an error and data for a result, and `invoke` makes text of both. */
+async function invokeMcpTool(tool: N8nTool, args: JsonObject): Promise<ToolResult> {
+	const { func } = tool;
+	let raw: unknown;
+	tool.func = async (...parameters) => (raw = await func?.apply(tool, parameters));
+	const text = asText(await tool.invoke(args));
+	return typeof raw === 'string' ? readMcpError(text) : textResult(text);
+}
+
+async function invoke(tool: N8nTool, { node, args }: ToolCall): Promise<ToolResult> {
+	try {
+		if (tool.metadata?.isFromToolkit) return await invokeMcpTool(tool, args);
+		return readOutput(node.type, asText(await tool.invoke(args)));
+	} catch (error) {
+		throw faultOf(error);
+	}
+}
+
+function waitingFault({ name }: INode): Fault {
 	return new Fault(
-		isRefusal ? 'rejected' : 'unexpected',
-		messageOf(error),
-		"Open the tool's node to see why.",
+		'rejected',
+		`The tool "${name}" waits for a reply, which cannot reach the agent. Any message that it sent has gone out`,
+		'Choose an operation that does not wait, or move it to a sub-workflow behind a Call Workflow tool.',
 	);
 }
 
-export async function invoke(tool: N8nTool, args: JsonObject): Promise<ToolResult> {
-	const output = await tool.invoke(args).catch((error: unknown) => Promise.reject(faultOf(error)));
-	const text =
-		isObject(output) || Array.isArray(output) ? JSON.stringify(output) : String(output ?? '');
-	return { ...textResult(text), isError: REPORTED_ERROR.test(text) };
+/** Supplies a tool through a view that keeps the execution from parking, and calls it. */
+export async function callTool(
+	context: IExecuteFunctions,
+	call: ToolCall,
+	supply: (view: IExecuteFunctions) => Promise<N8nTool[]>,
+): Promise<ToolResult> {
+	// n8n's tools turn what is thrown at them into text, so a fault is kept beside the call.
+	let fault: Fault | undefined;
+	const view = withoutParking(context, {
+		ofParkedChild: (executionId) =>
+			outputOfChild(context, executionId).catch((error: unknown) => {
+				fault = toFault(error);
+				throw fault;
+			}),
+		ofWaiting: () => (fault = waitingFault(call.node)),
+	});
+	const tools = await supply(view).catch((error: unknown) => {
+		throw unsentFault(error);
+	});
+	const tool = tools.find(({ name }) => name === call.tool);
+	if (!tool)
+		throw new Fault(
+			'rejected',
+			`"${call.node.name}" no longer offers the tool ${call.tool}`,
+			"Check the tool's server.",
+		);
+	const result = await invoke(tool, call).catch((error: unknown) => {
+		throw fault ?? error;
+	});
+	if (fault) throw fault;
+	return result;
 }

@@ -5,7 +5,6 @@ import { digest } from '../../core/json';
 import { lazy, memo } from '../../core/memo';
 import { Toolset } from '../McpToolset/toolset';
 import { withInput } from '../shared/internals/nodeContext';
-import type { N8nTool } from './n8nTool';
 import type { Origin } from './runStore';
 import { toolNodes } from './wiring';
 
@@ -43,9 +42,9 @@ export class SubNodes {
 	}
 
 	async n8nToolSource(question: number, name: string): Promise<ToolSource> {
-		const { catalogOf, invoke, toolsIn } = await import('./n8nTool');
-		const place = this.attached.findIndex((node) => node.name === name);
-		const { type, parameters } = this.attached[place];
+		const { callTool, catalogOf, toolsIn } = await import('./n8nTool');
+		const place = this.attached.findIndex((each) => each.name === name);
+		const node = this.attached[place];
 		const supplied = await memo(this.supplied, question, () => this.supply(this.viewOf(question)));
 		const catalog = catalogOf(toolsIn(supplied[place]));
 		// n8n passes a tool its arguments by the number of the node's next run, counted when the tool
@@ -54,13 +53,14 @@ export class SubNodes {
 		return {
 			name,
 			description: '',
-			address: digest([type, parameters]),
+			address: digest([node.type, node.parameters]),
 			catalog: async () => catalog,
 			call: (tool, args) =>
-				inTurn(async () => {
-					const fresh = toolsIn((await this.supply(this.viewOf(question)))[place]);
-					return invoke(fresh.find((each) => each.name === tool.name) as N8nTool, args);
-				}),
+				inTurn(() =>
+					callTool(this.viewOf(question), { node, tool: tool.name, args }, async (view) =>
+						toolsIn((await this.supply(view))[place]),
+					),
+				),
 		};
 	}
 
