@@ -8,7 +8,8 @@ export interface Timing {
 	/** Progress restarts a call's timeout, but never past this. */
 	ceilingMs: number;
 	streamIdleMs: number;
-	retries: number;
+	/** A hard cap, if the user has set one. */
+	retries?: number;
 	backoffMs: number;
 }
 

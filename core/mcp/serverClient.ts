@@ -7,9 +7,12 @@ import type {
 } from '@modelcontextprotocol/client';
 import type { Clock } from '../clock';
 import { withDeadline } from '../deadline';
-import { Fault, toFault } from '../fault';
+import { type Fault, toFault } from '../fault';
 import { type JsonObject, mapStrings } from '../json';
+import { DEFAULTS } from '../limits';
+import type { Outage } from '../net/outage';
 import { withRetries } from '../net/retry';
+import { unsentFault } from '../net/unsentFault';
 import { type Redact, redactor } from '../secrets';
 import { type Catalog, readCatalog, type Tool } from './catalog';
 import type { Endpoint } from './endpoint';
@@ -53,11 +56,17 @@ interface HeaderRules {
 /** What a node can ask of one server, with timeouts, retries and secrets taken care of. */
 export class ServerClient {
 	private stateLost = false;
+	private outage?: Outage;
 
 	constructor(
 		readonly endpoint: Endpoint,
 		private readonly options: ClientOptions,
 	) {}
+
+	/** From now on, requests wait for a server that is down, in a pause that they share. */
+	rideOut(outage: Outage): void {
+		this.outage = outage;
+	}
 
 	/** Says once that a session was opened again, and what that means. */
 	takeNotice(): string | undefined {
@@ -121,6 +130,7 @@ export class ServerClient {
 				),
 			);
 		};
+		await this.awaitRecovery();
 		return readToolResult(this.redacted(await this.withSession(call, true)));
 	}
 
@@ -166,15 +176,33 @@ export class ServerClient {
 		return { timeout: this.endpoint.timing.requestMs, signal: this.options.signal };
 	}
 
+	/** A call that meets a 503 cannot be sent again, so a list finds out when the server is back. */
+	private async awaitRecovery(): Promise<void> {
+		if (!this.outage?.isSuspected || this.endpoint.timing.retries !== undefined) return;
+		await this.listTools().catch((error: unknown) => {
+			throw unsentFault(error);
+		});
+	}
+
+	private retrying<Result>(
+		attempt: () => Promise<Result>,
+		onlyIfNoEffect: boolean,
+	): Promise<Result> {
+		const { clock, signal } = this.options;
+		const { retries: cap, backoffMs } = this.endpoint.timing;
+		const policy = { retries: cap ?? DEFAULTS.serverRetries, backoffMs, onlyIfNoEffect };
+		return this.outage
+			? this.outage.send({ ...policy, cap }, attempt)
+			: withRetries({ ...policy, clock, signal }, attempt);
+	}
+
 	private async withSession<Result>(
 		use: (session: Session) => Promise<Result>,
 		isCall = false,
 	): Promise<Result> {
-		const { slot, clock, signal } = this.options;
+		const { slot } = this.options;
 		const attempt = (): Promise<Result> =>
-			withRetries({ ...this.endpoint.timing, clock, signal, onlyIfNoEffect: isCall }, async () =>
-				use(await this.acquire()),
-			);
+			this.retrying(async () => use(await this.acquire()), isCall);
 		slot.users++;
 		try {
 			return await attempt().catch((fault: Fault) =>
@@ -200,8 +228,7 @@ export class ServerClient {
 				onStateLost: () => (this.stateLost = true),
 			});
 		} catch (error) {
-			const { code, message, remedy, details } = toFault(error);
-			throw new Fault(code, message, remedy, { ...details, hadNoEffect: true });
+			throw unsentFault(error);
 		}
 	}
 

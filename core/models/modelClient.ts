@@ -1,10 +1,11 @@
 import type { Clock } from '../clock';
 import { withDeadline } from '../deadline';
 import { Fault, toFault } from '../fault';
+import { DEFAULTS } from '../limits';
 import { lazy } from '../memo';
 import { type Fetch, guardedFetch, outgoingRequest } from '../net/guardedFetch';
 import type { Route } from '../net/network';
-import { LONGEST_PAUSE_MS, withRetries } from '../net/retry';
+import { Outage, type OutagePolicy } from '../net/outage';
 import { redactor } from '../secrets';
 import { MODEL_APIS, type ModelApi, type ModelApiName } from './apis';
 import type { ModelAdapter, ModelReply, ModelRequest, ModelSettings } from './model';
@@ -24,7 +25,8 @@ export interface ModelOptions {
 	clock: Clock;
 	pacer: Pacer;
 	timeoutMs: number;
-	retries: number;
+	/** A hard cap. Without it, an outage is ridden out. */
+	retries?: number;
 	signal?: AbortSignal;
 }
 
@@ -32,8 +34,6 @@ export interface Model {
 	reply(settings: ModelSettings, request: Omit<ModelRequest, 'signal'>): Promise<ModelReply>;
 	listModels(): Promise<string[]>;
 }
-
-const BACKOFF_MS = 500;
 
 /** The SDKs add headers from n8n's environment, another key among them. Only these pass. */
 const PROTOCOL_HEADERS = ['accept', 'content-type', 'anthropic-version', 'user-agent'];
@@ -61,6 +61,13 @@ function fetchFor(account: ModelAccount, api: ModelApi, clock: Clock): Fetch {
 export function connectModel(account: ModelAccount, options: ModelOptions): Model {
 	const api: ModelApi = MODEL_APIS[account.api];
 	const { clock, pacer, signal, retries, timeoutMs } = options;
+	const outage = new Outage(clock, signal);
+	const policy: OutagePolicy = {
+		cap: retries,
+		retries: DEFAULTS.modelRetries,
+		backoffMs: DEFAULTS.backoffMs,
+		turn: () => pacer.turn(signal),
+	};
 	const adapter = lazy(async () =>
 		(await api.load()).createAdapter({
 			baseUrl: account.baseUrl,
@@ -78,27 +85,15 @@ export function connectModel(account: ModelAccount, options: ModelOptions): Mode
 		request: (adapter: ModelAdapter, signal: AbortSignal) => Promise<Result>,
 	): Promise<Result> {
 		const loaded = await adapter();
-		let failures = 0;
-		const attempt = async (): Promise<Result> => {
-			await pacer.turn(signal);
-			try {
-				return await withDeadline({ milliseconds: timeoutMs, signal, fault }, (deadline) =>
-					request(loaded, deadline),
-				);
-			} catch (error) {
-				const failure = replyFault(api.label, error);
-				const pauseMs = failure.details.retryAfterMs ?? BACKOFF_MS * 2 ** failures++;
-				if (failure.code === 'rateLimited' && pauseMs <= LONGEST_PAUSE_MS) pacer.pause(pauseMs);
-				throw failure;
-			}
-		};
-		return withRetries({ retries, backoffMs: BACKOFF_MS, clock, signal }, attempt).catch(
-			(error: unknown) => {
-				throw toFault(error).reworded(
-					redactor([account.apiKey, ...Object.values(account.headers)]),
-				);
-			},
-		);
+		const attempt = (): Promise<Result> =>
+			withDeadline({ milliseconds: timeoutMs, signal, fault }, (deadline) =>
+				request(loaded, deadline),
+			).catch((error: unknown) => {
+				throw replyFault(api.label, error);
+			});
+		return outage.send(policy, attempt).catch((error: unknown) => {
+			throw toFault(error).reworded(redactor([account.apiKey, ...Object.values(account.headers)]));
+		});
 	}
 
 	return {

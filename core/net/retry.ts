@@ -4,7 +4,7 @@ import { type Fault, type FaultCode, toFault } from '../fault';
 const TRANSIENT: FaultCode[] = ['dns', 'refused', 'dropped', 'rateLimited', 'unavailable'];
 
 /** A longer pause would hold a worker for a wait that the workflow can do better. */
-export const LONGEST_PAUSE_MS = 60_000;
+const LONGEST_PAUSE_MS = 60_000;
 
 export interface RetryPolicy {
 	retries: number;
@@ -15,10 +15,23 @@ export interface RetryPolicy {
 	onlyIfNoEffect?: boolean;
 }
 
+export function isTransient({ code }: Fault): boolean {
+	return TRANSIENT.includes(code);
+}
+
+export function isSafeToRepeat({ details }: Fault, onlyIfNoEffect = false): boolean {
+	return !onlyIfNoEffect || details.hadNoEffect === true;
+}
+
+export function backoff(firstMs: number, failures: number, longestMs = LONGEST_PAUSE_MS): number {
+	return Math.min(firstMs * 2 ** failures, longestMs);
+}
+
 function mayRetry(fault: Fault, { onlyIfNoEffect }: RetryPolicy): boolean {
-	const { hadNoEffect, retryAfterMs = 0 } = fault.details;
-	if (onlyIfNoEffect && !hadNoEffect) return false;
-	return TRANSIENT.includes(fault.code) && retryAfterMs <= LONGEST_PAUSE_MS;
+	const { retryAfterMs = 0 } = fault.details;
+	return (
+		isTransient(fault) && isSafeToRepeat(fault, onlyIfNoEffect) && retryAfterMs <= LONGEST_PAUSE_MS
+	);
 }
 
 export async function withRetries<Result>(
@@ -31,8 +44,8 @@ export async function withRetries<Result>(
 		} catch (error) {
 			const fault = toFault(error);
 			if (failures >= policy.retries || !mayRetry(fault, policy)) throw fault;
-			const backoff = Math.min(policy.backoffMs * 2 ** failures, LONGEST_PAUSE_MS);
-			await policy.clock.sleep(fault.details.retryAfterMs ?? backoff, policy.signal);
+			const pauseMs = fault.details.retryAfterMs ?? backoff(policy.backoffMs, failures);
+			await policy.clock.sleep(pauseMs, policy.signal);
 		}
 	}
 }

@@ -38,7 +38,7 @@ export class SubNodes {
 
 	async source(question: number, node: string): Promise<ToolSource> {
 		const toolset = (await this.toolsets()).find((each) => each.node === node);
-		return toolset ? toolset.source(question) : this.n8nToolSource(question, node);
+		return toolset ? toolset.sourceForCalls(question) : this.n8nToolSource(question, node);
 	}
 
 	async n8nToolSource(question: number, name: string): Promise<ToolSource> {

@@ -2,8 +2,11 @@ import { type IDataObject, type ISupplyDataFunctions, NodeConnectionTypes } from
 import type { AuditRow } from '../../core/calls/auditRow';
 import type { ToolSource } from '../../core/tools/toolSource';
 import { serverSource } from '../../core/tools/serverSource';
+import { systemClock } from '../../core/clock';
+import { addressOf } from '../../core/mcp/config/server';
 import type { ServerClient } from '../../core/mcp/serverClient';
 import { lazy, memo } from '../../core/memo';
+import { Outage } from '../../core/net/outage';
 import { perItem } from '../shared/parameters';
 import { serverClients } from '../shared/serverClients';
 import { readToolset, type ToolsetParameters } from './readSettings';
@@ -12,6 +15,7 @@ import { readToolset, type ToolsetParameters } from './readSettings';
 export class Toolset {
 	readonly node: string;
 	private readonly sources = new Map<ServerClient, ToolSource>();
+	private readonly outages = new Map<string, Outage>();
 	private readonly reader = lazy(() =>
 		perItem(this.context, ['approval', 'include', 'tools', 'options'], (item) =>
 			readToolset(this.context, item),
@@ -41,6 +45,15 @@ export class Toolset {
 	async source(question: number, options?: IDataObject): Promise<ToolSource> {
 		const client = await this.client(question, options);
 		return memo(this.sources, client, () => serverSource(client));
+	}
+
+	/** Once a run has started there is work to lose, so this source waits for a server that is down. */
+	async sourceForCalls(question: number): Promise<ToolSource> {
+		const client = await this.client(question);
+		const signal = this.context.getExecutionCancelSignal();
+		const address = addressOf(client.endpoint.config);
+		client.rideOut(memo(this.outages, address, () => new Outage(systemClock, signal)));
+		return this.source(question);
 	}
 
 	show(row: AuditRow): void {

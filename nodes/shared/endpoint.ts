@@ -47,12 +47,9 @@ function readTiming(options: IDataObject): Timing {
 			'Stream Idle Timeout',
 			DEFAULTS.streamIdleSeconds,
 		),
-		retries: readNumber(options.retries, 'Retries', {
-			fallback: DEFAULTS.serverRetries,
-			min: 0,
-			max: 10,
-			whole: true,
-		}),
+		retries: readText(options.retries)
+			? readNumber(options.retries, 'Retries', { fallback: 0, min: 0, max: 10, whole: true })
+			: undefined,
 		backoffMs: readNumber(options.retryBackoff, 'Retry Backoff', {
 			fallback: DEFAULTS.backoffMs,
 			min: 0,

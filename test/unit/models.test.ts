@@ -1,6 +1,5 @@
 import { Readable } from 'node:stream';
 import nock from 'nock';
-import { systemClock } from '../../core/clock';
 import { Pacer } from '../../core/models/pacer';
 import { PROVIDERS } from '../../nodes/AiInsightAgent/providers';
 import { sendJson } from '../../scripts/standIns/http';
@@ -253,10 +252,7 @@ describe('pacing', () => {
 		const server = await scriptedModel((_conversation, response) =>
 			isLimited ? sendJson(response, 429, {}, { 'retry-after': '9' }) : { text: 'Fine' },
 		);
-		const model = modelAt('openaiChat', server.url, {
-			clock: systemClock,
-			pacer: new Pacer(clock),
-		});
+		const model = modelAt('openaiChat', server.url, { clock });
 		await expect(model.reply(SETTINGS, REQUEST)).rejects.toThrow(/429/);
 		isLimited = false;
 		await model.reply(SETTINGS, REQUEST);
