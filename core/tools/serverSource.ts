@@ -2,9 +2,9 @@ import { addressOf } from '../mcp/config/server';
 import { promptArguments, readPrompt } from '../mcp/contents';
 import { textResult } from '../mcp/result';
 import type { ServerClient } from '../mcp/serverClient';
-import { lazy } from '../memo';
 import type { ToolSource } from './toolSource';
 import type { Skill } from '../run/state';
+import { sharedCatalog } from '../mcp/sharedCatalog';
 
 /** An MCP server as the loop sees it, for the length of one pass. */
 export function serverSource(client: ServerClient): ToolSource {
@@ -13,7 +13,7 @@ export function serverSource(client: ServerClient): ToolSource {
 		name: config.name,
 		description: config.description,
 		address: addressOf(config),
-		catalog: lazy(() => client.listTools()),
+		catalog: sharedCatalog(() => client.listTools()),
 		call: (tool, args, onProgress) => client.callTool(tool, args, onProgress),
 		instructions: async () => (await client.handshake()).instructions,
 		async skills() {

@@ -122,7 +122,7 @@ const modelOptions: INodeProperties[] = [
 		'modelRetries',
 		'Model Retries',
 		DEFAULTS.modelRetries,
-		'How often to repeat a request after a rate limit, an overload or a lost connection',
+		'The most times to repeat a request after a rate limit, an overload or a lost connection. Without this option, the run waits about a minute for a model that is down.',
 		0,
 	),
 	numberOption(

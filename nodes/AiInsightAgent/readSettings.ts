@@ -24,7 +24,8 @@ export interface RunOptions {
 	/** Zero for no limit. */
 	requestsPerMinute: number;
 	modelTimeoutMs: number;
-	modelRetries: number;
+	/** A hard cap. Without it, an outage is ridden out. */
+	modelRetries?: number;
 	auditWorkflowId: string;
 }
 
@@ -59,7 +60,9 @@ export function readRunOptions(context: IExecuteFunctions): RunOptions {
 				min: 0.1,
 				max: 86_400,
 			}),
-		modelRetries: count(option('modelRetries'), 'Model Retries', DEFAULTS.modelRetries, 0),
+		modelRetries: readText(option('modelRetries'))
+			? count(option('modelRetries'), 'Model Retries', 0, 0)
+			: undefined,
 		auditWorkflowId: readText(
 			found(context, 0, readLocator(option('auditWorkflow')), {
 				path: 'options.auditWorkflow.value',
