@@ -1,9 +1,9 @@
 import { Fault } from '../../fault';
-import { secretsAmong } from '../../secrets';
 import { asText } from '../../text';
 import { enabledNames, pastedEntries, pickEntry } from './entries';
 import { commandFromLine, readEntry, throughBridge } from './entry';
 import { DEFAULT_KEY_HEADER } from './entryAuth';
+import { secretsAmong } from './findSecrets';
 import { fillPlaceholders } from './placeholders';
 import { PRESETS } from './presets';
 import { bearer, checkServer, type ServerConfig, type ServerDraft } from './server';

@@ -1,7 +1,8 @@
 import { unescape } from 'node:querystring';
 import { Fault } from '../../fault';
 import { digest } from '../../json';
-import { secretsAmong, secretsInUrl } from '../../secrets';
+import { shorten } from '../../text';
+import { argumentValues, secretsAmong, secretsInUrl } from './findSecrets';
 
 export type TransportName = 'streamableHttp' | 'sse' | 'websocket' | 'bridge';
 
@@ -68,7 +69,7 @@ function readHeaders(headers: Record<string, string>): Record<string, string> {
 			throw new Fault('setup', `The name of header ${index + 1} is not valid`, remedy);
 		}
 		if (!HEADER_VALUE.test(value)) {
-			const message = `The ${name} header has a line break or a character that HTTP does not allow`;
+			const message = `The ${shorten(name, 100)} header has a line break or a character that HTTP does not allow`;
 			throw new Fault('setup', message, 'Paste its value again, on one line.');
 		}
 		return [name, value];
@@ -92,15 +93,12 @@ export function checkServer(draft: ServerDraft, knownSecrets: string[]): ServerC
 		headers.authorization ??= `Basic ${Buffer.from(`${login.user}:${login.password}`).toString('base64')}`;
 	}
 	Object.assign(url, { username: '', password: '', hash: '' });
-	const args = draft.command?.args ?? [];
 	const named = [
 		...Object.entries(headers),
 		...Object.entries(draft.command?.env ?? {}),
-		...args.map((arg, index): [string, string] => {
-			const [, flag, value] = /^(--?[\w-]+|\w+)=(.*)$/.exec(arg) ?? [];
-			return flag ? [flag, value] : [/^-.*/.exec(args[index - 1] ?? '')?.[0] ?? '', arg];
-		}),
+		...argumentValues(draft.command?.args ?? []),
 	];
+	const found = [...secretsAmong(named), ...secretsInUrl(url.href)];
 	return {
 		name: draft.name?.trim() || url.host,
 		description: draft.description?.trim() ?? '',
@@ -108,7 +106,7 @@ export function checkServer(draft: ServerDraft, knownSecrets: string[]): ServerC
 		transport: readTransport(draft, url),
 		headers,
 		command: draft.command,
-		secrets: [...knownSecrets, login?.password ?? '', ...secretsAmong(named), ...secretsInUrl(url)],
+		secrets: [...knownSecrets, login?.password ?? '', ...found],
 		ignoredKeys: draft.ignoredKeys ?? [],
 	};
 }
