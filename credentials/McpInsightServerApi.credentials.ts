@@ -6,7 +6,7 @@ import {
 	type INodeProperties,
 } from 'n8n-workflow';
 import { PRESETS } from '../core/mcp/config/presets';
-import { rows } from '../nodes/shared/properties';
+import { secretRows } from './secretRows';
 import { serverName } from './serverName';
 
 type Show = NonNullable<IDisplayOptions['show']>;
@@ -37,25 +37,6 @@ function secret(
 	rest: Partial<INodeProperties> = {},
 ): INodeProperties {
 	return text(name, displayName, show, { typeOptions: { password: true }, ...rest });
-}
-
-function secretPairs(
-	name: string,
-	noun: string,
-	description: string,
-	show?: Show,
-): INodeProperties {
-	const pair: INodeProperties[] = [
-		{ displayName: 'Name', name: 'name', type: 'string', default: '' },
-		{
-			displayName: 'Value',
-			name: 'value',
-			type: 'string',
-			typeOptions: { password: true },
-			default: '',
-		},
-	];
-	return { ...rows(name, noun, description, pair), ...(show && { displayOptions: { show } }) };
 }
 
 const BRIDGE_URL = { placeholder: 'e.g. http://bridge.internal:3000' };
@@ -150,23 +131,29 @@ export class McpInsightServerApi implements ICredentialType {
 		text('command', 'Command', BRIDGED, {
 			placeholder: 'e.g. npx -y @modelcontextprotocol/server-memory',
 		}),
-		secretPairs(
-			'environment',
-			'Environment Variable',
-			'Given to the command on the bridge',
-			BRIDGED,
-		),
+		...secretRows({
+			name: 'environmentRows',
+			earlierName: 'environment',
+			noun: 'Environment Variable',
+			description: 'Given to the command on the bridge',
+			show: BRIDGED,
+		}),
 		text('url', 'Bridge URL', JSON_ON, { ...BRIDGE_URL, hint: ONLY_FOR_COMMANDS }),
 		secret('token', 'Bridge Token', JSON_ON),
-		secretPairs('headers', 'Header', 'Sent with every request', {
-			...FORM,
-			transport: HTTP_TRANSPORTS,
+		...secretRows({
+			name: 'headerRows',
+			earlierName: 'headers',
+			noun: 'Header',
+			description: 'Sent with every request',
+			show: { ...FORM, transport: HTTP_TRANSPORTS },
 		}),
-		secretPairs(
-			'variables',
-			'Variable',
-			'Values for placeholders such as ${API_KEY} in the JSON, the URL, the headers or the command',
-		),
+		...secretRows({
+			name: 'variableRows',
+			earlierName: 'variables',
+			noun: 'Variable',
+			description:
+				'Values for placeholders such as ${API_KEY} in the JSON, the URL, the headers or the command',
+		}),
 		{
 			displayName: 'Description',
 			name: 'description',
