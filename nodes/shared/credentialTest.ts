@@ -1,4 +1,5 @@
 import { Readable } from 'node:stream';
+import { setImmediate } from 'node:timers/promises';
 import type {
 	ICredentialsDecrypted,
 	ICredentialTestFunctions,
@@ -8,6 +9,7 @@ import { systemClock } from '../../core/clock';
 import { toFault } from '../../core/fault';
 import { serverNames } from '../../core/mcp/config/fromCredential';
 import { type ConnectionReport, testConnection } from '../../core/mcp/connectionTest';
+import type { Endpoint } from '../../core/mcp/endpoint';
 import { directNetwork } from '../../core/net/directNetwork';
 import type { Network } from '../../core/net/network';
 import { plural } from '../../core/text';
@@ -15,6 +17,7 @@ import { endpointOf } from './endpoint';
 import { ssrfFault } from './route';
 
 const PROBE_TIMEOUT_MS = 15_000;
+const MOST_SERVERS_TESTED = 50;
 
 function ssrfCause(error: unknown): Error | undefined {
 	const { name, cause } = error as Error;
@@ -67,17 +70,25 @@ export async function testServer(
 	try {
 		const network = helperNetwork(context);
 		const enabled = serverNames(data);
-		const names = enabled.length > 1 ? enabled : [''];
-		const reports = await Promise.all(
-			names.map((serverInJson) =>
-				testConnection(async () => endpointOf(network, data, { serverInJson, retries: 0 }), {
-					clock: systemClock,
-				}),
-			),
-		);
+		const names = enabled.length > 1 ? enabled.slice(0, MOST_SERVERS_TESTED) : [''];
+		const tests: Array<Promise<ConnectionReport>> = [];
+		for (const serverInJson of names) {
+			// Each test starts by reading the whole configuration, so n8n gets a turn between them.
+			await setImmediate();
+			const endpoint = async (): Promise<Endpoint> =>
+				endpointOf(network, data, { serverInJson, retries: 0 });
+			tests.push(testConnection(endpoint, { clock: systemClock }));
+		}
+		const reports = await Promise.all(tests);
+		const lines = reports.map((report, index) => describe(names[index], report));
+		if (enabled.length > names.length) {
+			lines.push(
+				`Only the first ${names.length} of ${plural(enabled.length, 'server')} were tested.`,
+			);
+		}
 		return {
 			status: reports.every(({ status }) => status === 'connected') ? 'OK' : 'Error',
-			message: reports.map((report, index) => describe(names[index], report)).join('\n'),
+			message: lines.join('\n'),
 		};
 	} catch (error) {
 		return { status: 'Error', message: toFault(error).explanation };

@@ -1,6 +1,6 @@
 import { Fault } from '../../fault';
 import { isObject, type JsonObject } from '../../json';
-import { listSome, plainKey } from '../../text';
+import { listSome, plainKey, shorten } from '../../text';
 import { isEntry, isSwitchedOff } from './entry';
 import { EntryFields } from './entryFields';
 import { parsePastedJson } from './pastedJson';
@@ -58,7 +58,7 @@ function findByName(entries: NamedEntry[], wanted: string): NamedEntry | undefin
 
 export function pickEntry(entries: NamedEntry[], wanted: string): NamedEntry {
 	const names = enabledNames(entries);
-	const remedy = `Choose one in the node's "Server in JSON" option: ${listSome(names)}.`;
+	const remedy = `Choose one in the node's "Server in JSON" option: ${listSome(names.map((name) => shorten(name, 100)))}.`;
 	if (!wanted && names.length > 1) {
 		throw new Fault('setup', `The JSON configuration holds ${names.length} servers`, remedy);
 	}
@@ -68,7 +68,7 @@ export function pickEntry(entries: NamedEntry[], wanted: string): NamedEntry {
 			: (entries.find(({ entry }) => !isSwitchedOff(entry)) ?? entries[0]);
 	if (!picked) throw new Fault('setup', `The JSON configuration has no server "${wanted}"`, remedy);
 	if (isSwitchedOff(picked.entry)) {
-		const message = `The server ${picked.name ? `"${picked.name}" ` : ''}is disabled in the JSON configuration`;
+		const message = `The server ${picked.name ? `"${shorten(picked.name, 100)}" ` : ''}is disabled in the JSON configuration`;
 		throw new Fault('setup', message, 'Remove its "disabled" or "enabled" key.');
 	}
 	return picked;

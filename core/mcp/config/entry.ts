@@ -1,11 +1,12 @@
 import { parseArgsStringToArgv } from 'string-argv';
 import { Fault } from '../../fault';
 import { isObject, type JsonObject } from '../../json';
-import { plainKey } from '../../text';
+import { plainKey, shorten } from '../../text';
 import { readEntryAuth } from './entryAuth';
 import { EntryFields, isScalar } from './entryFields';
 import { unwrapRemote } from './remoteWrapper';
-import { bearer, type Command, type ServerDraft } from './server';
+import { bearer, type Command, parseUrl, type ServerDraft } from './server';
+import { assertServerFits } from './size';
 
 export interface Bridge {
 	url: string;
@@ -65,6 +66,7 @@ function readCommand(fields: EntryFields): Command | undefined {
 		const message = '"command" or "args" in the JSON configuration holds something other than text';
 		throw new Fault('setup', message, 'Write them as "command": "npx", "args": ["a-server"].');
 	}
+	assertServerFits(JSON.stringify([command, args, env]).length);
 	// A path may have spaces in it, so one with an empty list of arguments is not split.
 	const isLine = args === undefined || (String(args) === '' && /^[\w.-]+\s/.test(String(command)));
 	if (typeof command === 'string' && isLine) return commandFromLine(command, env);
@@ -94,7 +96,7 @@ function readLocal(command: Command, fields: EntryFields, shared: Bridge): Serve
 	const token = fields.text('authtoken', 'bridgetoken');
 	fields.take('transport', 'type');
 	// The credential's token belongs to the credential's bridge, and goes to no other.
-	const originOf = (address: string): string | undefined => URL.parse(address.trim())?.origin;
+	const originOf = (address: string): string | undefined => parseUrl(address.trim())?.origin;
 	const isShared = !url || !shared.url.trim() || originOf(url) === originOf(shared.url);
 	const bridge = { url: url || shared.url, token: token ?? (isShared ? shared.token : '') };
 	return (url ? undefined : unwrapRemote(command)) ?? throughBridge(command, bridge);
@@ -105,7 +107,11 @@ function readRemote(fields: EntryFields): ServerDraft {
 	const transport = TRANSPORTS.get(plainKey(stated));
 	if (!transport) {
 		const remedy = 'Use streamable-http, sse or websocket, or leave it out.';
-		throw new Fault('setup', `The transport "${stated}" is not known for a URL`, remedy);
+		throw new Fault(
+			'setup',
+			`The transport "${shorten(stated, 100)}" is not known for a URL`,
+			remedy,
+		);
 	}
 	const auth = readEntryAuth(fields);
 	return {

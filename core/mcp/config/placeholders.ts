@@ -1,5 +1,7 @@
 import { Fault } from '../../fault';
 import { mapStrings } from '../../json';
+import { listSome, shorten } from '../../text';
+import { assertServerFits } from './size';
 
 const PLACEHOLDER = new RegExp(
 	[
@@ -17,20 +19,10 @@ const PLACEHOLDER = new RegExp(
 function variableKey(name: string): string {
 	return name
 		.trim()
-		.replace(/^[$<{]+|[>}]+$/g, '')
+		.replace(/^[$<{]+|(?<![>}])[>}]+$/g, '')
 		.replace(/^(env|input|secrets|user_config)[:.]/i, '')
 		.replace(/[\s-]/g, '_')
 		.toLowerCase();
-}
-
-function fill(text: string, variables: Map<string, string>, unfilled: Set<string>): string {
-	return text.replace(PLACEHOLDER, (placeholder: string, ...groups: unknown[]) => {
-		const written = groups.find((group) => typeof group === 'string') as string;
-		const [name, fallback] = written.split(':-');
-		const value = variables.get(variableKey(name)) || fallback;
-		if (value === undefined) unfilled.add(name.trim());
-		return value ?? placeholder;
-	});
 }
 
 function byKey(variables: Record<string, string>): Map<string, string> {
@@ -39,23 +31,43 @@ function byKey(variables: Record<string, string>): Map<string, string> {
 	);
 }
 
+function fill<Value>(
+	value: Value,
+	variables: Record<string, string>,
+): { filled: Value; unfilled: string[] } {
+	const known = byKey(variables);
+	const unfilled = new Set<string>();
+	// Counted as it grows, since a long value may be filled in many times.
+	let size = JSON.stringify(value).length;
+	assertServerFits(size);
+	const valueOf = (placeholder: string, ...groups: unknown[]): string => {
+		const written = String(groups.find((group) => typeof group === 'string'));
+		const [name, fallback] = written.split(':-');
+		const found = known.get(variableKey(name)) || fallback;
+		if (found === undefined) unfilled.add(shorten(name.trim(), 100));
+		const text = found ?? placeholder;
+		size += text.length - placeholder.length;
+		assertServerFits(size);
+		return text;
+	};
+	const filled = mapStrings(value, (text) => text.replace(PLACEHOLDER, valueOf));
+	return { filled, unfilled: [...unfilled] };
+}
+
 /** Fills the placeholders that the variables cover, and leaves the others as they are. */
 export function fillKnownPlaceholders<Value>(
 	value: Value,
 	variables: Record<string, string>,
 ): Value {
-	const known = byKey(variables);
-	return mapStrings(value, (text) => fill(text, known, new Set()));
+	return fill(value, variables).filled;
 }
 
 export function fillPlaceholders<Value>(value: Value, variables: Record<string, string>): Value {
-	const known = byKey(variables);
-	const unfilled = new Set<string>();
-	const filled = mapStrings(value, (text) => fill(text, known, unfilled));
-	if (unfilled.size === 0) return filled;
+	const { filled, unfilled } = fill(value, variables);
+	if (unfilled.length === 0) return filled;
 	throw new Fault(
 		'setup',
-		`The server's configuration has placeholders without a value: ${[...unfilled].join(', ')}`,
+		`The server's configuration has placeholders without a value: ${listSome(unfilled)}`,
 		"Add each under Variables in the credential. They are never read from n8n's environment.",
 	);
 }

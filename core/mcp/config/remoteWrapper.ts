@@ -1,4 +1,5 @@
 import { parseArgs } from 'node:util';
+import { Fault } from '../../fault';
 import { fillKnownPlaceholders } from './placeholders';
 import { bearer, type Command, type ServerDraft } from './server';
 
@@ -23,6 +24,20 @@ const OPTIONS = {
 	stdio: { type: 'string' },
 } as const;
 
+const MOST_ARGUMENTS = 1_000;
+
+/** Node's parser takes quadratic time, and reads each letter of `-abc` as an argument. */
+function assertFewArguments(args: string[]): void {
+	const count = args.reduce((sum, arg) => sum + (/^-[^-]/.test(arg) ? arg.length - 1 : 1), 0);
+	if (count <= MOST_ARGUMENTS) return;
+	const message = `The server's command has more than ${MOST_ARGUMENTS} arguments`;
+	throw new Fault(
+		'limit',
+		message,
+		'Give the server\'s "url" and "headers" in place of the command.',
+	);
+}
+
 /**
  * Desktop clients that speak only stdio reach a remote server through a small local program.
  * We can reach that server directly, so this reads its address and headers from the command.
@@ -32,6 +47,7 @@ export function unwrapRemote(command: Command): ServerDraft | undefined {
 	const wrapperAt = words.findLastIndex((word) => WRAPPER.test(word) && !REMOTE_URL.test(word));
 	if (wrapperAt < 0) return undefined;
 	const args = fillKnownPlaceholders(words.slice(wrapperAt + 1), command.env);
+	assertFewArguments(args);
 	const { values, positionals, tokens } = parseArgs({
 		args,
 		options: OPTIONS,

@@ -38,6 +38,8 @@ export interface ServerConfig {
 	ignoredKeys: string[];
 }
 
+/** A host with its login. */
+const LONGEST_AUTHORITY = 4_096;
 const HEADER_NAME = /^[\w!#$%&'*+.^`|~-]+$/;
 const HEADER_VALUE = /^[\t\x20-\x7e\xa0-\xff]*$/;
 
@@ -49,9 +51,15 @@ export function bearer(token: string): string {
 	return `Bearer ${token.trim().replace(/^Bearer\s+/i, '')}`;
 }
 
+/** The parser takes quadratic time over a long host in another alphabet. */
+export function parseUrl(text: string): URL | null {
+	const authority = /:[\s/\\]*([^/\\?#]*)/.exec(text)?.[1] ?? '';
+	return authority.length > LONGEST_AUTHORITY ? null : URL.parse(text);
+}
+
 function readUrl(text: string): URL {
 	const trimmed = text.trim().replace(/^["'<`]|["'>`]$/g, '');
-	const url = URL.parse(trimmed);
+	const url = parseUrl(trimmed);
 	if (url?.host && /^(http|ws)s?:$/.test(url.protocol)) return url;
 	throw new Fault(
 		'setup',
