@@ -13,9 +13,10 @@ export function takeBack(work: Work, call: Call): Call {
 	const { votes, askedOf, missed } = entry.posting;
 	if (missed.length > 0 && askedOf.length > 0)
 		warn(work.question, `The request for approval did not reach: ${missed.join(', ')}.`);
-	// An editor's vote went down the branch with the call, and is on record already.
+	// An editor's vote came with the call, and so may a standing one have before. Those are on record.
+	const recorded = [...call.on.votes, ...call.votes.filter(({ isStanding }) => isStanding)];
 	const fresh = votes.filter(
-		({ by, at }) => !call.votes.some((known) => known.by.id === by.id && known.at === at),
+		({ by, at }) => !recorded.some((known) => known.by.id === by.id && known.at === at),
 	);
 	return applyEvent(work, call, { type: 'voted', votes: fresh, askedOf });
 }

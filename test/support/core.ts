@@ -111,7 +111,13 @@ export function memoryKeys(keys = new Set()) {
 	};
 }
 
-export function questionInputs({ api = 'openaiChat', sources, questions = ['Go'], agent = {}, settings = {} }) {
+export function questionInputs({
+	api = 'openaiChat',
+	sources,
+	questions = ['Go'],
+	agent = {},
+	settings = {},
+}) {
 	const toolsets = sources.map((source) => ({
 		node: source.name,
 		source,
@@ -155,5 +161,9 @@ export async function loopWith({ model, ...setup }) {
 	return loop;
 }
 
-export const accepted = ({ insightRunId, callId }) => ({ insightRunId, callId, decision: 'accept' });
+export const accepted = ({ insightRunId, callId }) => ({
+	insightRunId,
+	callId,
+	decision: 'accept',
+});
 export const rejected = (call) => ({ ...accepted(call), decision: 'reject' });

@@ -4,15 +4,7 @@ import { Pacer } from '../../core/models/pacer';
 import { PROVIDERS } from '../../nodes/AiInsightAgent/providers';
 import { sendJson } from '../../scripts/standIns/http';
 import { followPlan, plan } from '../../scripts/standIns/models/scriptedModel';
-import {
-	accepted,
-	caseOf,
-	expired,
-	loopWith,
-	memorySource,
-	modelAt,
-	rejected,
-} from '../support/core';
+import { accepted, caseOf, loopWith, memorySource, modelAt, rejected } from '../support/core';
 import { scriptedModel } from '../support/servers';
 
 const APIS = ['openaiChat', 'openaiResponses', 'anthropic', 'gemini'];
@@ -67,8 +59,8 @@ describe("recorded replies, at each provider's own address", () => {
 		const { input } = caseOf('model-reply-anthropic-thinking');
 		const { loop, bodies, source } = await replaying('anthropic', input);
 		const [first, second] = await loop.pass();
-		await loop.pass([expired(first), accepted(second)]);
-		await loop.pass([accepted(first)]);
+		await loop.pass([accepted(second)]);
+		await loop.pass([rejected(first), accepted(first)]);
 		expect(bodies[1]).toMatchObject({
 			cache_control: { type: 'ephemeral' },
 			system: bodies[0].system,
@@ -76,7 +68,7 @@ describe("recorded replies, at each provider's own address", () => {
 		});
 		expect(bodies[1].messages[1].content).toEqual(input.replies[0].content);
 		expect(bodies[1].messages[2].content).toMatchObject([
-			{ tool_use_id: 'toolu_1', content: expect.stringContaining('expired') },
+			{ tool_use_id: 'toolu_1', content: expect.stringContaining('rejected') },
 			{ tool_use_id: 'toolu_2' },
 		]);
 		expect(source.calls).toMatchObject([{ args: { id: 'T2' } }]);

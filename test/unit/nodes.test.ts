@@ -94,6 +94,6 @@ test.each([McpConnector, AiInsightAgent, WaitForApproval])(
 
 test('a run that a newer release parked is refused by name', () => {
 	expect(
-		() => new RunStore({ getContext: () => ({ runs: { a: { run: { version: 2 } } } }) }),
+		() => new RunStore({ getContext: () => ({ runs: { a: { run: { version: 3 } } } }) }),
 	).toThrow(/newer release/);
 });

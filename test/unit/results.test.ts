@@ -88,9 +88,9 @@ describe('result-oversized', () => {
 		expect([output, Buffer.from(files[0].data, 'base64').toString()]).toEqual([whole, whole]);
 	});
 
-	test('or fails the call', async () => {
+	test('or is withheld, and the call still succeeded', async () => {
 		expect((await answerWith('fail')).toolCalls).toMatchObject([
-			{ outcome: 'failed', result: expect.stringContaining('over the limit of 500') },
+			{ outcome: 'success', result: expect.stringContaining('over the limit of 500') },
 		]);
 	});
 
@@ -100,7 +100,7 @@ describe('result-oversized', () => {
 				fc.string({ unit: 'grapheme', minLength: 1, maxLength: 60 }),
 				fc.integer({ min: 2, max: 20 }),
 				(text, size) => {
-					const toolbox = { setup: { agent: { resultCharacters: size } }, helpers: () => [] };
+					const toolbox = { setup: { agent: { resultCharacters: size } }, builtIns: () => [] };
 					const pages = Array.from({ length: Math.ceil(text.length / size) }, (_, n) =>
 						pageOf(toolbox, 'id', text, n + 1).replace(/\n\[[^\]]*\]$/, ''),
 					);

@@ -1,20 +1,24 @@
 import fc from 'fast-check';
 import { readChart } from '../../core/report/chart';
 import { chatCard } from '../../core/review/messages/chatCard';
-import { Claims } from '../../core/review/claims';
 import { approvalMail } from '../../core/review/messages/mail';
 import { readAddresses } from '../../core/review/messages/mailer';
 import { fromForm } from '../../core/review/page/submission';
 import { visibleJson } from '../../core/review/visible';
 import { answerVisit } from '../../core/review/page/answerVisit';
+import { openSlots } from '../../core/review/page/slots';
+import { emptyBoard } from '../../core/waiting/board';
+import { post } from '../../core/waiting/postings';
 import { SEEDED } from '../support/core';
 import { object, text } from '../support/servers';
+import { TERMS } from '../support/simulation';
 
 const expiresAt = 60_000;
 const call = (callId, rest = {}) => ({
 	insightRunId: 'run',
 	callId,
 	question: 'Q',
+	rationale: '',
 	server: 'S',
 	tool: 'close',
 	description: 'D',
@@ -22,20 +26,42 @@ const call = (callId, rest = {}) => ({
 	args: { id: 'a' },
 	inputSchema: object({ id: text }),
 	fixedArgNames: [],
-	round: { id: 'r' },
-	expiresAt: new Date(expiresAt).toISOString(),
 	...rest,
 });
-const visit = (rest) => ({
-	link: { round: 'r', approver: 'ops' },
-	wantsJson: false,
-	calls: [call('1')],
-	now: 0,
-	timeZone: 'UTC',
-	...rest,
-});
+
+/** A board on which the request "r" of "ops" has these calls. */
+function boardWith(calls, terms = {}) {
+	const board = emptyBoard('1');
+	const [approver] = TERMS.approvers;
+	board.requests.r = { nodeId: 'wait', approver, calls, receipts: [], ending: { kind: 'expired' } };
+	for (const shown of calls) {
+		post(
+			board,
+			{ call: { carriedVotes: [] } },
+			{ nodeId: 'wait', shown },
+			{ ...TERMS, context: shown.context ?? '', ...terms },
+		);
+		board.entries[shown.callId].asking = { requestIds: ['r'], expiresAt, remindAt: null };
+	}
+	return board;
+}
+
+const slotsOn = (board) => openSlots(board, 'r', board.requests.r, 0);
+const visit = ({ calls = [call('1')], terms, ...rest }) =>
+	answerVisit(
+		{ link: { round: 'r', approver: 'ops' }, wantsJson: false, now: 0, timeZone: 'UTC', ...rest },
+		boardWith(calls, terms),
+	);
+const json = (body) => ({ isJson: true, body: JSON.stringify(body) });
 const form = (fields) => ({ isJson: false, body: new URLSearchParams(fields).toString() });
-const invitation = (calls) => ({ calls, timeoutSeconds: 60, expiresAt, timeZone: 'UTC' });
+const invitation = (calls) => ({
+	occasion: 'request',
+	subjects: calls.flatMap(({ context }) => context ?? []),
+	calls: slotsOn(boardWith(calls)).map((slot) => slot.call),
+	remainingMs: 60_000,
+	expiresAt,
+	timeZone: 'UTC',
+});
 const LINKS = { page: 'https://n8n/p', accept: 'https://n8n/a', reject: 'https://n8n/r' };
 const outsideText = fc.oneof(
 	fc.string({ unit: 'binary' }),
@@ -60,19 +86,49 @@ const outsideText = fc.oneof(
 );
 
 test('the deadline itself is in time, and a millisecond later is not', () => {
-	const statusAt = (now) =>
-		answerVisit(visit({ now, submission: form({ submit: 'accept' }) }), new Claims()).status;
+	const statusAt = (now) => visit({ now, submission: form({ submit: 'accept' }) }).status;
 	expect([statusAt(expiresAt), statusAt(expiresAt + 1)]).toEqual([200, 410]);
 });
 
-test('a refused edit claims nothing, and comes back on the page with what was typed', () => {
-	const claims = new Claims();
-	const { status, body } = answerVisit(
-		visit({ submission: form({ submit: 'accept', args0: '{"id": oops}', reason: 'Mine' }) }),
-		claims,
-	);
-	expect([status, claims.has('r')]).toEqual([400, false]);
+test('a refused edit is no vote, and comes back on the page with what was typed', () => {
+	const { status, body, ballot } = visit({
+		submission: form({ submit: 'accept', args0: '{"id": oops}', reason: 'Mine' }),
+	});
+	expect([status, ballot]).toEqual([400, undefined]);
 	expect(body).toMatch(/invalid JSON.*<details open>.*oops.*Mine/s);
+});
+
+test('with Allow Edits off there is no editor, and an edit is refused', () => {
+	const terms = { allowEdits: false };
+	const submission = json({
+		decisions: [{ callId: '1', decision: 'accept', editedArgs: { id: 'b' } }],
+	});
+	expect(visit({ terms }).body).not.toContain('Edit the arguments');
+	expect(visit({ terms, submission, wantsJson: true }).body.reason).toMatch(/may not be edited/);
+});
+
+test('a form means the same calls after somebody else has decided one of them', () => {
+	const board = boardWith([call('1'), call('2'), call('3'), call('4', { tool: 'other' })]);
+	delete board.entries['1'];
+	const fields = { submit: 'accept', group0: 'reject', choice2: 'accept' };
+	expect(fromForm(slotsOn(board), new Map(Object.entries(fields)))).toEqual([
+		{ callId: '2', decision: 'reject' },
+		{ callId: '3', decision: 'accept' },
+		{ callId: '4', decision: 'accept' },
+	]);
+});
+
+test.each([
+	['a million empty decisions', json({ decisions: Array(1e6).fill({}) }), 413],
+	['300,000 of them', json({ decisions: Array(3e5).fill({}) }), 400],
+	[
+		'a deeply nested edit',
+		form({ submit: 'accept', args0: `{"id":${'['.repeat(1e5)}${']'.repeat(1e5)}}` }),
+		400,
+	],
+])('%s are refused in a few words', (_name, submission, status) => {
+	const reply = visit({ submission, wantsJson: true });
+	expect([reply.status, reply.body.reason.length < 300]).toEqual([status, true]);
 });
 
 test.each([
@@ -82,7 +138,7 @@ test.each([
 ])('the form %j decides %s', (fields, expected) => {
 	const calls = [call('1'), call('2'), call('3', { tool: 'other' })];
 	expect(
-		fromForm(calls, new Map(Object.entries(fields)))
+		fromForm(slotsOn(boardWith(calls)), new Map(Object.entries(fields)))
 			.map(({ decision }) => decision)
 			.join(' '),
 	).toBe(expected);
@@ -109,6 +165,8 @@ describe('properties', () => {
 	const withText = (value) =>
 		call('1', {
 			question: value,
+			rationale: value,
+			context: value,
 			server: value,
 			tool: value,
 			description: value,
@@ -119,8 +177,8 @@ describe('properties', () => {
 	test('outside text adds no element to the page or the mail, and no line to the subject', async () => {
 		const render = (value) =>
 			[
-				answerVisit(visit({ calls: [withText(`x${value}`)] }), new Claims()).body,
-				approvalMail(invitation([withText(value)]), 'https://n8n').html,
+				visit({ calls: [withText(`x${value}`)] }).body,
+				approvalMail(invitation([withText(`x${value}`)]), 'https://n8n').html,
 			].map(tagsOf);
 		await fc.assert(
 			fc.property(outsideText, (value) => {
@@ -150,7 +208,7 @@ describe('properties', () => {
 				expect(typed).not.toMatch(/\p{Cf}/u);
 				expect(
 					fromForm(
-						[call('1', { args })],
+						slotsOn(boardWith([call('1', { args })])),
 						new Map([
 							['submit', 'accept'],
 							['args0', typed],
@@ -175,13 +233,11 @@ describe('properties', () => {
 			fc.property(
 				fc.oneof(fc.jsonValue(), fc.record({ decisions: fc.array(decision, { maxLength: 2 }) })),
 				(body) => {
-					const { status, decisions } = answerVisit(
-						visit({
-							calls: [call('1'), call('2')],
-							submission: { isJson: true, body: JSON.stringify(body) },
-						}),
-						new Claims(),
-					);
+					const { status, ballot } = visit({
+						calls: [call('1'), call('2')],
+						submission: json(body),
+					});
+					const decisions = ballot?.decisions;
 					expect([status, decisions?.map(({ callId }) => callId)]).toEqual(
 						decisions ? [200, ['1', '2']] : [400, undefined],
 					);

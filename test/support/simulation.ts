@@ -1,0 +1,202 @@
+import { AuditLog } from '../../core/calls/auditLog';
+import { answerVisit } from '../../core/review/page/answerVisit';
+import { answerOf } from '../../core/run/answer';
+import { runPass } from '../../core/run/loop';
+import { startRun } from '../../core/run/startRun';
+import { run as runShape } from '../../core/run/state';
+import { board as boardShape, emptyBoard, entryOf } from '../../core/waiting/board';
+import { nextDueAt, startClocks, stopClocks } from '../../core/waiting/clocks';
+import { Journal } from '../../core/waiting/journal';
+import { post } from '../../core/waiting/postings';
+import { castBallot } from '../../core/waiting/requests';
+import { readReturned } from '../../core/waiting/returned';
+import { waitStep } from '../../core/waiting/waitStep';
+import { memoryKeys, questionInputs } from './core';
+
+export const people = (...names) => names.map((name) => ({ id: name, name }));
+
+export const TERMS = {
+	approvers: people('ops'),
+	escalateTo: [],
+	required: 1,
+	timeoutMs: 60_000,
+	remindAfterMs: null,
+	allowEdits: true,
+	standingApprovals: 'readOnly',
+	subject: '',
+	context: '',
+	sender: '',
+};
+
+const copy = (value) => JSON.parse(JSON.stringify(value));
+
+/** Makes the calls that the question lists as `[name, args]`, turn by turn. */
+export const plannedModel = {
+	async reply(_settings, { messages }) {
+		const { turns } = JSON.parse(messages[0].text);
+		const turn = turns[messages.filter(({ role }) => role === 'results').length] ?? [];
+		if (turn === 'fail') throw new Error('The model is down');
+		const calls = turn.map(([name, args], n) => ({ id: `${n}`, name, args }));
+		const usage = { inputTokens: 1, cachedInputTokens: 0, outputTokens: 1 };
+		return { ending: 'complete', reason: 'stop', text: 'Done', calls, native: {}, usage };
+	},
+};
+
+/**
+ * Agent ⇄ Wait with no n8n. As there, the state is stored only when the execution parks, resumes
+ * or ends, and the journal's keys outlive it. `termsFor` gives the wait node's parameters for a
+ * call, and `after` is a node between the wait node and the agent.
+ */
+export function simulation({
+	termsFor = () => TERMS,
+	after = (item) => item,
+	model = plannedModel,
+	...setup
+}) {
+	const keys = memoryKeys();
+	const world = {
+		now: 1_000_000,
+		executionId: '1',
+		notices: [],
+		/** The rows of every pass, those of lost ones included. */
+		rows: [],
+		/** How many items the agent has put on the branch. */
+		itemCount: 0,
+		/** What the database holds. */
+		stored: { journal: { counts: {}, isBehind: false }, board: emptyBoard('1'), at: 'start' },
+		/** Set to kill the process when the nth next step begins: a journal entry, a call or its reply. */
+		stepsUntilCrash: Infinity,
+	};
+
+	/** Resolves when the execution has parked, ended or crashed. */
+	async function execute() {
+		const state = copy(world.stored);
+		const { executionId } = world;
+		const crash = Promise.withResolvers();
+		let isDead = false;
+		const step = async () => {
+			isDead ||= world.stepsUntilCrash-- <= 0;
+			if (!isDead) return;
+			crash.resolve('crashed');
+			await new Promise(() => {});
+		};
+		const store = { ...keys, add: async (key) => (await step(), keys.add(key)) };
+		const source = async (_question, node) => {
+			const real = setup.sources.find(({ name }) => name === node);
+			const call = async (...args) => {
+				await step();
+				const result = await real.call(...args);
+				await step();
+				return result;
+			};
+			return { ...real, call };
+		};
+		const pass = async (items) => {
+			stopClocks(state.board, world.now);
+			const host = {
+				executionId,
+				concurrency: 16,
+				clock: { now: () => world.now },
+				audit: new AuditLog({ show: (row) => isDead || world.rows.push(row) }),
+				board: state.board,
+				journal: new Journal(store, state.journal),
+				model: async () => model,
+				source,
+			};
+			const returned = items.map((item) => readReturned(item, state.run.id, 'Rule'));
+			const result = await runPass(state.run, host, returned);
+			if (result.fault) throw result.fault;
+			state.board.executionId = executionId;
+			world.itemCount += result.outgoing?.length ?? 0;
+			return result.outgoing?.map(({ approval }) => approval);
+		};
+		const wait = async (items) => {
+			const { board } = state;
+			if (board.executionId !== executionId) return items;
+			for (const shown of items) {
+				const entry = entryOf(board, shown.callId);
+				if (entry?.stage === 'posted') entry.isResent = false;
+				if (entry?.stage === 'sent')
+					post(board, entry, { nodeId: 'wait', shown, origin: {} }, termsFor(shown));
+			}
+			const send = async (notice) => (world.notices.push({ ...notice, executionId }), {});
+			const now = stopClocks(board, world.now);
+			const next = await waitStep(
+				board,
+				{ nodeId: 'wait', now, undelivered: 'failsQuestion', send, warn() {} },
+				false,
+			);
+			return next.kind === 'park' ? undefined : next.closed.map(({ posting }) => posting.shown);
+		};
+		const run = async () => {
+			state.journal.isBehind ||= executionId !== '1';
+			state.run ??= await startRun(questionInputs(setup), executionId);
+			let { items } = state;
+			if (state.at !== 'wait') items = await pass(state.at === 'start' ? [] : items.map(after));
+			while (items) {
+				expect(items.length).toBeGreaterThan(0);
+				const back = await wait(items);
+				if (!back) break;
+				items = await pass(back.map(after));
+			}
+			if (items) startClocks(state.board, world.now);
+			world.stored = copy({ ...state, items, at: items ? 'parked' : 'end' });
+			expect(runShape.safeParse(world.stored.run).error).toBeUndefined();
+			expect(boardShape.safeParse(world.stored.board).error).toBeUndefined();
+			return world.stored.at;
+		};
+		world.status = await Promise.race([run(), crash.promise]);
+		world.stepsUntilCrash = Infinity;
+	}
+
+	function resume(at) {
+		world.stored.at = at;
+		if (at === 'wait') stopClocks(world.stored.board, world.now);
+		return execute();
+	}
+
+	const visit = ({ requestId, approver }, submission) =>
+		answerVisit(
+			{
+				link: { round: requestId, approver: approver.name },
+				submission,
+				wantsJson: true,
+				now: world.now,
+			},
+			world.stored.board,
+		);
+
+	return Object.assign(world, {
+		start: execute,
+		open: (notice) => visit(notice).body.calls,
+		/** Decides each open call of a link, and returns the reply once the execution has gone on. */
+		async vote(notice, decide = () => ({ decision: 'accept' }), onConfirmed = () => {}) {
+			const calls = world.open(notice) ?? notice.calls;
+			const decisions = calls.map((call) => ({ callId: call.callId, ...decide(call) }));
+			const reply = visit(notice, { isJson: true, body: JSON.stringify({ decisions }) });
+			if (!reply.ballot) return reply;
+			onConfirmed(calls, decisions);
+			castBallot(world.stored.board, reply.ballot);
+			await resume('wait');
+			return reply;
+		},
+		alarm() {
+			world.now = Math.max(world.now, nextDueAt(world.stored.board) + 1);
+			return resume('wait');
+		},
+		/** n8n's own timer, which passes the wait node's input through. */
+		timer: () => resume('agent'),
+		snapshot: () => copy(world.stored),
+		/** n8n writes an older snapshot over the present one, and resumes it. */
+		replay(snapshot) {
+			world.stored = copy(snapshot);
+			return resume('agent');
+		},
+		retry() {
+			world.executionId += '+';
+			return execute();
+		},
+		answers: () =>
+			world.stored.run.questions.map((question) => answerOf(world.stored.run, question)),
+	});
+}

@@ -1,0 +1,155 @@
+import { memorySource } from '../support/core';
+import { object } from '../support/servers';
+import { people, simulation, TERMS } from '../support/simulation';
+
+const inputSchema = object({ amount: { type: 'number' } });
+const TOOLS = [
+	{ name: 'read', annotations: { readOnlyHint: true }, inputSchema },
+	{ name: 'pay', inputSchema },
+];
+
+const pay = (amount) => ['pay', { amount }];
+const read = (amount) => ['read', { amount }];
+const question = (...turns) => JSON.stringify({ turns });
+const accept = (fields) => () => ({ decision: 'accept', ...fields });
+
+async function started(questions, terms, settings) {
+	const source = memorySource('S', TOOLS);
+	const termsFor = (call) => ({
+		...TERMS,
+		...(typeof terms === 'function' ? terms(call.args) : terms),
+	});
+	const world = simulation({
+		sources: [source],
+		questions: [questions].flat(),
+		termsFor,
+		settings,
+	});
+	await world.start();
+	return Object.assign(world, {
+		to: (name) => world.notices.findLast(({ approver }) => approver.name === name),
+		told: () => world.notices.map(({ occasion, approver }) => `${occasion} ${approver.name}`),
+		sent: () => source.calls.map(({ args }) => args.amount),
+		audit: () => world.answers().flatMap(({ toolCalls }) => toolCalls),
+	});
+}
+
+test('a second acceptance by the same person is no second vote', async () => {
+	const world = await started(question([pay(1)]), {
+		approvers: people('ops', 'lead'),
+		required: 2,
+	});
+	await world.vote(world.to('ops'));
+	expect((await world.vote(world.to('ops'))).body.reason).toBe('decided');
+	expect(world.open(world.to('lead'))).toMatchObject([
+		{ acceptedBy: ['ops'], approvalsRequired: 2 },
+	]);
+	expect(world.sent()).toEqual([]);
+	await world.vote(world.to('lead'));
+	expect(world.audit()).toMatchObject([
+		{ approver: 'ops, lead', askedOf: '["ops","lead"]', outcome: 'success' },
+	]);
+});
+
+test('an edit voids the votes before it, which stay in the audit', async () => {
+	const world = await started(question([pay(1)]), {
+		approvers: people('ops', 'lead'),
+		required: 2,
+	});
+	await world.vote(world.to('ops'));
+	await world.vote(world.to('lead'), accept({ editedArgs: { amount: 2 } }));
+	expect(world.told()).toEqual(['request ops', 'request lead', 'request ops']);
+	expect(world.open(world.to('ops'))).toMatchObject([
+		{ args: { amount: 2 }, acceptedBy: ['lead'] },
+	]);
+	await world.vote(world.to('ops'));
+	expect(JSON.parse(world.audit()[0].votes).map(({ approver }) => approver)).toEqual([
+		'ops',
+		'lead',
+		'ops',
+	]);
+	expect(world.sent()).toEqual([2]);
+});
+
+test.each([
+	[130, ['request ops', 'escalation finance']],
+	[5_000, ['request ops', 'escalation finance', 'request lead']],
+])(
+	'after an escalation, an edit to %i counts only in place of those who were asked',
+	async (amount, told) => {
+		const world = await started(question([pay(120)]), (args) => ({
+			approvers: people(args.amount > 500 ? 'lead' : 'ops'),
+			escalateTo: people('finance'),
+		}));
+		await world.alarm();
+		await world.vote(world.to('finance'), accept({ editedArgs: { amount } }));
+		expect(world.told()).toEqual(told);
+	},
+);
+
+test('one reminder, then an escalation with a fresh timeout, and then expiry', async () => {
+	const world = await started(question([pay(1)]), {
+		remindAfterMs: 20_000,
+		escalateTo: people('lead'),
+	});
+	const [start, times] = [world.now, []];
+	while (world.status !== 'end') {
+		await world.alarm();
+		times.push(Math.round((world.now - start) / 1000));
+	}
+	expect(times).toEqual([20, 60, 80, 120]);
+	expect(world.told()).toEqual(['request ops', 'reminder ops', 'escalation lead', 'reminder lead']);
+	expect(world.audit()).toMatchObject([
+		{ status: 'expired', askedOf: '["ops","lead"]', votes: '[]' },
+	]);
+});
+
+test("an approver's clock stands still while somebody else's call runs", async () => {
+	const world = await started([question([pay(1)]), question([pay(2)])], ({ amount }) => ({
+		approvers: people(amount === 1 ? 'ops' : 'lead'),
+	}));
+	const voted = world.vote(world.to('ops'));
+	world.now += 100_000;
+	await voted;
+	world.now += 60_000;
+	await world.vote(world.to('lead'));
+	expect(world.sent()).toEqual([1, 2]);
+});
+
+describe('a vote for the rest of the run', () => {
+	test.each([
+		['readOnly', read, {}, true],
+		['readOnly', pay, {}, false],
+		['all', pay, {}, true],
+		['all', pay, { alwaysAsk: ['pay'] }, false],
+		['none', read, {}, false],
+	])('under %s, for %p with %j: %s', async (standingApprovals, call, settings, stands) => {
+		const world = await started(question([call(1)], [call(2)]), { standingApprovals }, settings);
+		const { status } = await world.vote(world.to('ops'), accept({ forRestOfRun: true }));
+		expect([status, world.sent()]).toEqual(stands ? [200, [1, 2]] : [400, []]);
+	});
+
+	test('is one vote, of one approver, on one tool', async () => {
+		const terms = ({ amount }) =>
+			[{}, { approvers: people('ops', 'lead'), required: 2 }, { approvers: people('finance') }, {}][
+				amount
+			];
+		const world = await started(question([read(0)], [read(1)], [read(2)], [pay(3)]), terms);
+		await world.vote(world.to('ops'), accept({ forRestOfRun: true }));
+		for (const name of ['lead', 'finance', 'ops']) await world.vote(world.to(name));
+		expect(world.told()).toEqual(['request ops', 'request lead', 'request finance', 'request ops']);
+		expect(world.audit()[1]).toMatchObject({
+			approver: 'ops, lead',
+			reason: expect.stringContaining('rest of the run'),
+		});
+	});
+});
+
+test('the items on the branch grow with calls plus votes', async () => {
+	const questions = Array.from({ length: 200 }, (_, n) => question([pay(n)]));
+	const world = await started(questions, ({ amount }) => ({
+		approvers: people(`team ${amount % 20}`),
+	}));
+	for (const notice of [...world.notices]) await world.vote(notice);
+	expect([world.sent().length, world.notices.length, world.itemCount]).toEqual([200, 20, 219]);
+});
