@@ -98,6 +98,11 @@ export class N8nApi {
 		return until(`execution ${id} to be ${statuses.join(' or ')}`, check, timeoutMs, 200);
 	}
 
+	/** Does what "Retry execution" does. Returns the new execution's id once it has parked or ended. */
+	async retry(id: string): Promise<string> {
+		return (await this.rest<{ id: string }>('POST', `/executions/${id}/retry`, {})).id;
+	}
+
 	finished(id: string): Promise<Execution> {
 		return this.reaches(id, ['success', 'error', 'crashed', 'canceled']);
 	}

@@ -1,5 +1,13 @@
 import { execFileSync } from 'node:child_process';
-import { cpSync, mkdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import {
+	cpSync,
+	mkdirSync,
+	readFileSync,
+	renameSync,
+	rmSync,
+	symlinkSync,
+	writeFileSync,
+} from 'node:fs';
 import { join } from 'node:path';
 import { cached, keyOf, run, say } from '../setup/cache.mjs';
 
@@ -43,14 +51,14 @@ export function installChatWidget() {
 	});
 }
 
-/** Builds the package, and returns the path of its tarball in `folder`. */
-function pack(folder) {
+/** Builds the package in `source`, and returns the path of its tarball in `folder`. */
+function pack(folder, source = '.') {
 	say('Building the package…');
-	run('npm', ['run', '--silent', 'build']);
+	run('npm', ['run', '--silent', 'build'], { cwd: source });
 	const name = execFileSync(
 		'npm',
 		['pack', '--silent', '--ignore-scripts', '--pack-destination', folder],
-		{ encoding: 'utf8' },
+		{ cwd: source, encoding: 'utf8' },
 	);
 	return join(folder, name.trim().split('\n').at(-1));
 }
@@ -76,13 +84,10 @@ export function installTarball(tarball, folder) {
 	installDependencies(folder);
 }
 
-/** Installs everything that an instance needs, in `folder`. The package's dependencies come from the cache. */
-export function prepare(folder) {
-	const n8nFolder = installN8n();
-	const packageFolder = join(folder, 'package');
-	rmSync(packageFolder, { recursive: true, force: true });
-	const tarball = pack(folder);
-	const manifest = unpack(tarball, packageFolder);
+/** Installs a tarball with its dependencies from the cache. */
+function installWithCache(tarball, folder) {
+	rmSync(folder, { recursive: true, force: true });
+	const manifest = unpack(tarball, folder);
 	const dependencies = cached(
 		`dependencies-${keyOf(JSON.stringify(manifest.dependencies))}`,
 		(draft) => {
@@ -91,6 +96,29 @@ export function prepare(folder) {
 			installDependencies(draft);
 		},
 	);
-	symlinkSync(join(dependencies, 'node_modules'), join(packageFolder, 'node_modules'));
+	symlinkSync(join(dependencies, 'node_modules'), join(folder, 'node_modules'));
+}
+
+/** Installs the package as it was at a commit, built with that commit's own lockfile. */
+export function installCommit(commit, folder) {
+	const build = cached(`build-${commit}`, (draft) => {
+		say(`Building commit ${commit}, which needs the repository's history (once)…`);
+		const source = join(draft, 'source');
+		mkdirSync(source);
+		run('git', ['archive', '--output', join(source, 'source.tar'), commit]);
+		run('tar', ['-xf', 'source.tar'], { cwd: source });
+		run('npm', ['ci', '--ignore-scripts', '--include=dev', ...QUIET], { cwd: source });
+		renameSync(pack(draft, source), join(draft, 'package.tgz'));
+		rmSync(source, { recursive: true });
+	});
+	installWithCache(join(build, 'package.tgz'), folder);
+}
+
+/** Installs everything that an instance needs, in `folder`. */
+export function prepare(folder) {
+	const n8nFolder = installN8n();
+	const packageFolder = join(folder, 'package');
+	const tarball = pack(folder);
+	installWithCache(tarball, packageFolder);
 	return { n8nFolder, packageFolder, tarball };
 }

@@ -41,6 +41,9 @@ const INHERITED = /^(PATH|HOME|TMPDIR|NODE_EXTRA_CA_CERTS|(HTTPS?|NO)_PROXY)$/i;
 export class N8n extends N8nApi {
 	main!: Program;
 	workers: Program[] = [];
+	webhookProcesses: Program[] = [];
+	/** The address of each process that serves links. */
+	readonly linkServers = [this.url];
 
 	private constructor(
 		private readonly n8nFolder: string,
@@ -56,12 +59,22 @@ export class N8n extends N8nApi {
 		options: { env?: Record<string, string>; home?: string; port?: number } = {},
 	): Promise<N8n> {
 		const home = options.home ?? mkdtempSync(join(tmpdir(), 'mcp-insight-'));
-		if (packageFolder)
-			cpSync(packageFolder, join(home, '.n8n/nodes/node_modules', PACKAGE), { recursive: true });
 		const n8n = new N8n(n8nFolder, home, options.port ?? (await sparePort()), options.env ?? {});
+		if (packageFolder) n8n.install(packageFolder);
 		await n8n.startMain();
 		await n8n.setUpOwner();
 		return n8n;
+	}
+
+	/** Puts a build of the package in place of any other. n8n loads it when it next starts. */
+	install(packageFolder: string): void {
+		const target = join(this.home, '.n8n/nodes/node_modules', PACKAGE);
+		rmSync(target, { recursive: true, force: true });
+		cpSync(packageFolder, target, { recursive: true });
+	}
+
+	get programs(): Program[] {
+		return [this.main, ...this.workers, ...this.webhookProcesses];
 	}
 
 	async startMain(): Promise<void> {
@@ -87,8 +100,16 @@ export class N8n extends N8nApi {
 		return worker;
 	}
 
+	async startWebhookProcess(): Promise<void> {
+		const port = String(await sparePort());
+		const url = `http://127.0.0.1:${port}`;
+		const isReady = async (): Promise<boolean> => (await fetch(`${url}/healthz/readiness`)).ok;
+		this.webhookProcesses.push(await this.run('webhook', { N8N_PORT: port }, isReady));
+		this.linkServers.push(url);
+	}
+
 	async stop(): Promise<void> {
-		await Promise.all([this.main, ...this.workers].map((program) => program.kill()));
+		await Promise.all(this.programs.map((program) => program.kill()));
 		rmSync(this.home, { recursive: true, force: true });
 	}
 

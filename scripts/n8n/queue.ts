@@ -1,8 +1,9 @@
 import { execFileSync } from 'node:child_process';
 import { chownSync, globSync, mkdtempSync, realpathSync, rmSync } from 'node:fs';
+import { request as forward } from 'node:http';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { sparePort } from '../standIns/http';
+import { serve, sparePort } from '../standIns/http';
 import { type Installation, N8n } from './instance';
 import { findProgram, type Program, startProgram } from './process';
 
@@ -44,11 +45,16 @@ function startRedis(folder: string, port: string): Promise<Program> {
 	});
 }
 
+interface Queue {
+	n8n: N8n;
+	close(): Promise<void>;
+}
+
 /** n8n in queue mode: Postgres, Redis, a main process and two workers, on spare ports. */
 export async function startQueue(
 	installation: Installation,
 	env: Record<string, string> = {},
-): Promise<{ n8n: N8n; close(): Promise<void> }> {
+): Promise<Queue> {
 	const folder = mkdtempSync(join(tmpdir(), 'mcp-insight-queue-'));
 	const [postgresPort, redisPort] = [String(await sparePort()), String(await sparePort())];
 	const stores = [await startPostgres(folder, postgresPort), await startRedis(folder, redisPort)];
@@ -72,6 +78,31 @@ export async function startQueue(
 			await n8n.stop();
 			await Promise.all(stores.map((store) => store.kill()));
 			rmSync(folder, { recursive: true, force: true, maxRetries: 5 });
+		},
+	};
+}
+
+/** Queue mode with a webhook process too. Links lead to a balancer, which takes it and the main process in turn. */
+export async function startBalancedQueue(installation: Installation): Promise<Queue> {
+	let turn = 0;
+	const balancer = await serve((request, response) => {
+		const { linkServers } = queue.n8n;
+		const { url, method, headers } = request;
+		const target = linkServers[turn++ % linkServers.length] + url;
+		const onward = forward(target, { method, headers, agent: false }, (reply) =>
+			reply.pipe(response.writeHead(reply.statusCode as number, reply.headers)),
+		);
+		request.pipe(onward.on('error', (error) => response.destroy(error)));
+	});
+	// A busy client could otherwise reuse a connection just as it is closed.
+	balancer.server.keepAliveTimeout = 0;
+	const queue = await startQueue(installation, { WEBHOOK_URL: balancer.url });
+	await queue.n8n.startWebhookProcess();
+	return {
+		n8n: queue.n8n,
+		async close() {
+			await queue.close();
+			await balancer.close();
 		},
 	};
 }

@@ -1,5 +1,14 @@
-import type { Approval } from '../../core/waiting/approval';
+import { once } from 'node:events';
+import { type IncomingMessage, request } from 'node:http';
+import { text } from 'node:stream/consumers';
 import { until } from './http';
+
+/** A call as a link's JSON shows it. */
+export interface ShownCall extends Record<string, unknown> {
+	callId: string;
+	tool: string;
+	args: Record<string, unknown>;
+}
 
 /** n8n refuses a link until the execution has parked, a moment after the message was sent. */
 export function openLink(link: string, init: RequestInit = {}): Promise<Response> {
@@ -13,10 +22,10 @@ export function openLink(link: string, init: RequestInit = {}): Promise<Response
 	return until('the execution to park', check, 60_000, 10);
 }
 
-export async function callsAt(link: string): Promise<Approval[]> {
+export async function callsAt(link: string): Promise<ShownCall[]> {
 	const response = await openLink(link, { headers: { accept: 'application/json' } });
 	if (!response.ok) throw new Error(`The link gave ${response.status}: ${await response.text()}`);
-	return ((await response.json()) as { calls: Approval[] }).calls;
+	return ((await response.json()) as { calls: ShownCall[] }).calls;
 }
 
 export function submit(link: string, decisions: object[]): Promise<Response> {
@@ -25,6 +34,29 @@ export function submit(link: string, decisions: object[]): Promise<Response> {
 		headers: { 'content-type': 'application/json' },
 		body: JSON.stringify({ decisions }),
 	});
+}
+
+/**
+ * Sends a submission's headers, at which n8n reads the execution, and holds its body back.
+ * The returned function sends the body, and tries again if the reply says to.
+ */
+export function stallSubmission(link: string, decisions: object[]): () => Promise<Response> {
+	const init = { method: 'POST', headers: { 'content-type': 'application/json' } };
+	const body = JSON.stringify({ decisions });
+	const stalled = request(link, { ...init, agent: false });
+	const replied = once(stalled, 'response') as Promise<[IncomingMessage]>;
+	// A failure is reported when the body is sent.
+	replied.catch(() => {});
+	stalled.on('error', () => {}).write(' ');
+	return async () => {
+		stalled.end(body);
+		const [reply] = await replied;
+		const [status, content] = [reply.statusCode, await text(reply)];
+		if (status === 307)
+			return openLink(new URL(reply.headers.location as string, link).href, { ...init, body });
+		if (status === 409 && content.includes('running')) return openLink(link, { ...init, body });
+		return new Response(content, { status });
+	};
 }
 
 /** Decides every call of a round in the same way. */

@@ -20,6 +20,8 @@ export interface Inbox {
 	credential: object;
 	/** The next mail that has not been taken. */
 	next(timeoutMs?: number): Promise<Mail>;
+	/** Refuses the next recipients with an SMTP code, or all of them until it is called again. */
+	refuse(code: number, times?: number): void;
 	close(): Promise<void>;
 }
 
@@ -27,13 +29,20 @@ export interface Inbox {
 export async function startInbox(onMail?: (mail: Mail) => void): Promise<Inbox> {
 	const mails: Mail[] = [];
 	let taken = 0;
+	let refusal = { code: 0, times: 0 };
 	const server = new SMTPServer({
 		authOptional: true,
 		disabledCommands: ['STARTTLS'],
 		disableReverseLookup: true,
 		closeTimeout: 100,
-		onRcptTo: ({ address }, _session, done) =>
-			done(address.startsWith('unknown') ? new Error('No such mailbox') : undefined),
+		onRcptTo({ address }, _session, done) {
+			if (refusal.times > 0) {
+				refusal.times--;
+				done(Object.assign(new Error('Mailbox unavailable'), { responseCode: refusal.code }));
+			} else {
+				done(address.startsWith('unknown') ? new Error('No such mailbox') : undefined);
+			}
+		},
 		onData(stream, { envelope }, done) {
 			simpleParser(stream).then(({ subject = '', text = '', html, headers }) => {
 				const link = /https?:\/\/\S+webhook-waiting\S+/.exec(text)?.[0] ?? '';
@@ -64,6 +73,9 @@ export async function startInbox(onMail?: (mail: Mail) => void): Promise<Inbox> 
 		next(timeoutMs) {
 			const place = taken++;
 			return until(`mail ${place + 1}`, () => mails[place], timeoutMs, 10);
+		},
+		refuse(code, times = Infinity) {
+			refusal = { code, times };
 		},
 		close: () => new Promise((resolve) => server.close(resolve)),
 	};

@@ -126,7 +126,10 @@ test.concurrent('a list of tools may come as JSON text', async () => {
 	const toolset = { approval: 'never', include: 'except', tools: '={{ $json.deny }}' };
 	const flow = await agentFlow({ toolset });
 	expect(await flow.ask({ question: CLOSE, deny: '["close_ticket"]' })).toMatchObject([
-		{ toolCalls: [{ status: 'blocked' }], warnings: [] },
+		{
+			toolCalls: [{ status: 'blocked' }],
+			warnings: [expect.stringContaining('no tool called close_ticket')],
+		},
 	]);
 });
 

@@ -39,9 +39,7 @@ describe.each(VERSIONS)('a run parked in state version %i', (version) => {
 		const database = new DatabaseSync(join(n8n.home, '.n8n/database.sqlite'), { timeout: 10_000 });
 		if (process.env.MCP_INSIGHT_RECORD && !existsSync(fixture)) {
 			const { data } = database.prepare('SELECT data FROM execution_data').get();
-			const [{ expiresAt }] = (
-				await n8n.execution(id)
-			).data.executionData.nodeExecutionStack[0].data.main[0].map(({ json }) => json);
+			const [{ expiresAt }] = (await n8n.execution(id)).json('Wait');
 			writeFileSync(
 				fixture,
 				JSON.stringify({ link: ownLink.replace(n8n.url, ''), expiresAt, data: JSON.parse(data) }),
@@ -49,10 +47,11 @@ describe.each(VERSIONS)('a run parked in state version %i', (version) => {
 		}
 
 		const { link, expiresAt, data } = JSON.parse(readFileSync(fixture, 'utf8'));
-		const stillOpen = JSON.stringify(data).replaceAll(
-			expiresAt,
-			new Date(Date.now() + 600_000).toISOString(),
-		);
+		// Version 1 stores the deadline as text, and later versions as a number.
+		const deadline = new Date(Date.now() + 600_000);
+		const stillOpen = JSON.stringify(data)
+			.replaceAll(expiresAt, deadline.toISOString())
+			.replaceAll(Date.parse(expiresAt), deadline.getTime());
 		database.prepare('UPDATE execution_data SET data = ?').run(stillOpen);
 		database.close();
 		await decide(n8n.url + link);

@@ -1,3 +1,5 @@
+import { join } from 'node:path';
+import { DatabaseSync } from 'node:sqlite';
 import { N8n } from '../../scripts/n8n/instance';
 import { Canvas, locate } from '../../scripts/n8n/workflow';
 import { startInbox } from '../../scripts/standIns/inbox';
@@ -16,6 +18,16 @@ export function useN8n(start = () => N8n.start(installation), timeoutMs = 300_00
 }
 
 export const withEnv = (env) => N8n.start(installation, { env });
+
+/** Runs one statement on the SQLite database of the test file's n8n, and returns its rows. */
+export function sql(statement, ...values) {
+	const database = new DatabaseSync(join(n8n.home, '.n8n/database.sqlite'), { timeout: 10_000 });
+	try {
+		return database.prepare(statement).all(...values);
+	} finally {
+		database.close();
+	}
+}
 
 /** Publishes a canvas, and returns ways to run it on items. A string is a question. */
 export async function published(canvas) {
