@@ -179,7 +179,7 @@ const runOptions: INodeProperties[] = [
 		default: 'page',
 		options: [
 			{ name: 'Cut, and Let the Model Read On', value: 'page' },
-			{ name: 'Fail the Call', value: 'fail' },
+			{ name: 'Withhold the Result', value: 'fail' },
 		],
 	},
 	{
