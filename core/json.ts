@@ -37,6 +37,40 @@ export function isDeeperThan(value: unknown, depth: number): boolean {
 	return depth === 0 || Object.values(value).some((entry) => isDeeperThan(entry, depth - 1));
 }
 
+export const SIZE_OF_A_VALUE = 16;
+
+/**
+ * The characters of a value's strings and keys, and `SIZE_OF_A_VALUE` for each value within it.
+ * Past `most` it is infinite. `linked` gives what an object stands for besides its own entries.
+ */
+export function sizeOf(
+	value: unknown,
+	most: number,
+	linked?: (object: JsonObject) => unknown,
+): number {
+	const pending = [value];
+	let size = SIZE_OF_A_VALUE;
+	const add = (entry: unknown): boolean => {
+		pending.push(entry);
+		size += SIZE_OF_A_VALUE;
+		return size <= most;
+	};
+	while (pending.length > 0 && size <= most) {
+		const next = pending.pop();
+		if (typeof next === 'string') size += next.length;
+		else if (Array.isArray(next)) next.every(add);
+		else if (isObject(next)) {
+			for (const key of Object.keys(next)) {
+				size += key.length;
+				if (!add(next[key])) break;
+			}
+			const target = linked?.(next);
+			if (target !== undefined) add(target);
+		}
+	}
+	return size <= most ? size : Infinity;
+}
+
 function withSortedKeys(_key: string, value: unknown): unknown {
 	if (!isObject(value)) return value;
 	return Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)));

@@ -9,6 +9,9 @@ export const LIMITS = {
 	configurationBytes: MEGABYTE,
 	redirects: 5,
 	submissionBytes: MEGABYTE,
+	/** One check or one step of a template. The rest of 250 ms is for what cannot be interrupted. */
+	blockingMs: 150,
+	patternCharacters: 20_000,
 } as const;
 
 export const DEFAULTS = {

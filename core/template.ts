@@ -1,41 +1,35 @@
 import { Fault, messageOf } from './fault';
 import type { JsonObject } from './json';
-import { lazy } from './memo';
+import { OverAllowance } from './liquid/allowance';
+import { type Engine, loadEngine } from './liquid/engine';
+import { renderInSlices } from './liquid/rendering';
+import { inTurn, OutOfTime, withinTimeLimit } from './timeLimit';
 
-const engine = lazy(async () => {
-	const { Drop, Liquid } = await import('liquidjs');
-	const isData = (value: unknown): boolean =>
-		typeof value === 'object' && value !== null && !(value instanceof Drop);
-	// With `templates` given, `include` and `render` look there and never on the disk.
-	return new Liquid({
-		templates: {},
-		strictFilters: true,
-		lenientIf: true,
-		outputEscape: (value) => (isData(value) ? JSON.stringify(value) : value),
-		renderLimit: 5_000,
-		memoryLimit: 1e8,
-	});
-});
+/** Liquid wraps what is thrown within it. */
+function isOverLimit(error: unknown): boolean {
+	const cause = (error as { originalError?: unknown }).originalError ?? error;
+	return cause instanceof OverAllowance || cause instanceof OutOfTime;
+}
 
 async function withEngine<Result>(
 	label: string,
-	use: (liquid: Awaited<ReturnType<typeof engine>>) => Result,
+	use: (engine: Engine) => Promise<Result>,
 ): Promise<Result> {
-	const liquid = await engine();
+	const engine = await loadEngine();
 	try {
-		return use(liquid);
+		return await use(engine);
 	} catch (error) {
-		throw new Fault(
-			'input',
-			`${label}: ${messageOf(error)}`,
-			'Correct the Liquid template. It cannot hold n8n expressions.',
-		);
+		const remedy = isOverLimit(error)
+			? 'Make the Liquid template loop less, or have the tool return less.'
+			: 'Correct the Liquid template. It cannot hold n8n expressions.';
+		throw new Fault('input', `${label}: ${messageOf(error)}`, remedy);
 	}
 }
 
 /** Finds a broken template before any call runs for it. */
 export async function checkTemplate(label: string, template: string | undefined): Promise<void> {
-	if (template) await withEngine(label, (liquid) => liquid.parse(template));
+	if (!template) return;
+	await withEngine(label, (engine) => inTurn(() => withinTimeLimit(() => engine.parse(template))));
 }
 
 /** A missing value is blank, as Liquid has it. It may be a typing mistake, so `warn` is told of the first. */
@@ -45,17 +39,15 @@ export function renderTemplate(
 	data: JsonObject,
 	warn?: (warning: string) => void,
 ): Promise<string> {
-	return withEngine(label, (liquid) => {
-		const render = (strictVariables: boolean): string =>
-			String(liquid.parseAndRenderSync(template, data, { strictVariables }));
+	return withEngine(label, async (engine) => {
 		try {
-			return render(Boolean(warn));
+			return await renderInSlices(engine, template, data, Boolean(warn));
 		} catch (error) {
 			if ((error as Error).name !== 'UndefinedVariableError') throw error;
 			warn?.(
 				`${label} left a blank (${messageOf(error)}). Correct the name, or give it a default.`,
 			);
-			return render(false);
+			return renderInSlices(engine, template, data, false);
 		}
 	});
 }

@@ -33,7 +33,8 @@ export function splitList(text: string): string[] {
 
 export function withoutCodeFence(text: string): string {
 	const trimmed = text.trim();
-	return /^```\w*([^]*)```$/.exec(trimmed)?.[1] ?? trimmed;
+	const isFenced = trimmed.length >= 6 && trimmed.startsWith('```') && trimmed.endsWith('```');
+	return isFenced ? trimmed.slice(3, -3).replace(/^\w+/, '') : trimmed;
 }
 
 /** Products spell the same key as `server_url`, `serverUrl` or `ServerURL`. */

@@ -1,3 +1,4 @@
+import { hash } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
 import {
 	hasRoundedInteger,
@@ -6,9 +7,12 @@ import {
 	mapStrings,
 	mayHoldLongInteger,
 	omit,
+	SIZE_OF_A_VALUE,
+	sizeOf,
 	tryParseExactJson,
 	tryParseJson,
 } from '../json';
+import { lazy, memo } from '../memo';
 
 export interface ResultFile {
 	mimeType: string;
@@ -32,24 +36,36 @@ export function binaryProperty(fileIndex: number): string {
 	return fileIndex === 0 ? 'data' : `data_${fileIndex}`;
 }
 
+/** A Map compares long keys of one length with each other, one by one. */
+const keyOf = (data: string): string => hash('sha256', data, 'base64');
+
+function fileNameIn(uri: unknown): string | undefined {
+	const [path] = String(uri ?? '').split(/[?#]/, 1);
+	const name =
+		path
+			.slice(-200)
+			.split(/[/\\:]/)
+			.at(-1) ?? '';
+	return /.\.\w+$/s.test(name) ? name : undefined;
+}
+
 /** Collects files, keeping one copy of each however often a result repeats it. */
 export class FileShelf {
 	readonly files: ResultFile[] = [];
-	private readonly indexByData = new Map<string, number>();
+	private readonly indexByKey = new Map<string, number>();
+	private readonly lengths = new Set<number>();
 
 	add(data: string, mimeType: unknown, uri?: unknown): string {
-		if (!this.indexByData.has(data)) {
-			this.indexByData.set(data, this.files.length);
-			this.files.push({ data, mimeType: String(mimeType ?? 'application/octet-stream') });
-		}
-		const index = this.indexByData.get(data) as number;
-		const fileName = /[^/\\:]+\.\w+$/.exec(
-			String(uri ?? '')
-				.split(/[?#]/)[0]
-				.slice(-200),
-		)?.[0];
+		const index = memo(this.indexByKey, keyOf(data), () => this.files.length);
+		this.files[index] ??= { data, mimeType: String(mimeType ?? 'application/octet-stream') };
+		this.lengths.add(data.length);
+		const fileName = fileNameIn(uri);
 		if (fileName) this.files[index].fileName ??= fileName;
 		return binaryProperty(index);
+	}
+
+	private has(data: string): boolean {
+		return this.lengths.has(data.length) && this.indexByKey.has(keyOf(data));
 	}
 
 	/** Takes the file out of a resource's contents or a content block. */
@@ -65,7 +81,7 @@ export class FileShelf {
 	takeFromStrings(value: unknown): unknown {
 		return mapStrings(value, (text) => {
 			const [prefix, mimeType] = DATA_URI.exec(text) ?? [];
-			if (!prefix && !(text.length > 64 && this.indexByData.has(text))) return text;
+			if (!prefix && !(text.length > 64 && this.has(text))) return text;
 			return `[file: ${this.add(text.slice(prefix?.length), mimeType)}]`;
 		});
 	}
@@ -84,8 +100,9 @@ export function readToolResult(raw: JsonObject): ToolResult {
 	const blocks = ((raw.content ?? []) as JsonObject[]).map((block) => shelf.take(block));
 	const structuredContent = shelf.takeFromStrings(withExactNumbers(raw.structuredContent, blocks));
 	// Servers repeat structured data as text, and with it any file that it holds.
+	const mirrors = mirrorTest(raw.structuredContent);
 	const content = blocks.map((block) =>
-		shelf.files.length > 0 && mirrors(block.text, raw.structuredContent)
+		shelf.files.length > 0 && mirrors(block.text)
 			? { ...block, text: JSON.stringify(structuredContent) }
 			: block,
 	);
@@ -98,16 +115,22 @@ export function readToolResult(raw: JsonObject): ToolResult {
 	};
 }
 
-function mirrors(text: unknown, structured: unknown): boolean {
-	if (typeof text !== 'string' || structured === undefined) return false;
-	if (isDeepStrictEqual(tryParseJson(text), structured)) return true;
-	return mayHoldLongInteger(text) && isDeepStrictEqual(tryParseExactJson(text), structured);
+/** A test of whether a text is a copy of the structured data. */
+function mirrorTest(structured: unknown): (text: unknown) => boolean {
+	// Comparing costs as much as the data is large, so text that is too short to be a copy is spared it.
+	const shortest = lazy(() => sizeOf(structured, Infinity) / SIZE_OF_A_VALUE);
+	return (text) => {
+		if (typeof text !== 'string' || structured === undefined || text.length < shortest())
+			return false;
+		if (isDeepStrictEqual(tryParseJson(text), structured)) return true;
+		return mayHoldLongInteger(text) && isDeepStrictEqual(tryParseExactJson(text), structured);
+	};
 }
 
 /** The SDK has rounded any long id by now, but the copy that servers send as text still has its digits. */
 function withExactNumbers(structured: unknown, blocks: JsonObject[]): unknown {
-	const copy =
-		hasRoundedInteger(structured) && blocks.find(({ text }) => mirrors(text, structured));
+	const mirrors = mirrorTest(structured);
+	const copy = hasRoundedInteger(structured) && blocks.find(({ text }) => mirrors(text));
 	return copy ? tryParseExactJson(copy.text as string) : structured;
 }
 
@@ -125,7 +148,8 @@ export function textResult(text: string): ToolResult {
 export function resultAsText({ text, content, structuredContent, files }: ToolResult): string {
 	const wrapsText =
 		isObject(structuredContent) && isDeepStrictEqual(Object.values(structuredContent), [text]);
-	const isRepeated = wrapsText || content.some((block) => mirrors(block.text, structuredContent));
+	const mirrors = mirrorTest(structuredContent);
+	const isRepeated = wrapsText || content.some((block) => mirrors(block.text));
 	const parts = [
 		text,
 		structuredContent === undefined || isRepeated ? '' : JSON.stringify(structuredContent),

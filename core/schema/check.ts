@@ -1,26 +1,44 @@
-import { type OutputUnit, validate } from '@cfworker/json-schema';
+import type { OutputUnit } from '@cfworker/json-schema';
 import { messageOf } from '../fault';
-import { hasRoundedInteger, isDeeperThan, isObject, type JsonObject, mapValues } from '../json';
+import { hasRoundedInteger, isDeeperThan, type JsonObject } from '../json';
 import { LIMITS } from '../limits';
+import { memo } from '../memo';
 import { listSome, shorten } from '../text';
-import { compile } from './compile';
+import { OutOfTime } from '../timeLimit';
+import { Validator } from './validator';
 
 /** These only say that something beneath them failed, which has an entry of its own. */
 const SUMMARIES = ['properties', 'items', 'prefixItems', '$ref', 'allOf', 'false'];
+const MOST_ERRORS_READ = 1_000;
 
-/** The validator looks keys up with `in`, which finds `constructor` on any ordinary object. */
-function withoutPrototypes(value: unknown): unknown {
-	if (Array.isArray(value)) return value.map(withoutPrototypes);
-	return isObject(value) ? Object.setPrototypeOf(mapValues(value, withoutPrototypes), null) : value;
-}
+/** A schema that cannot be read is kept as the reason, so that it is not read again. */
+const validators = new WeakMap<JsonObject, Validator | string>();
 
-function describe(errors: OutputUnit[]): string {
+function describe(errors: OutputUnit[], validator: Validator): string {
 	const specific = errors.filter(({ keyword }) => !SUMMARIES.includes(keyword));
-	const lines = (specific.length > 0 ? specific : errors).map(({ instanceLocation, error }) => {
-		const path = decodeURIComponent(instanceLocation.slice(2));
-		return shorten(path ? `${path}: ${error}` : error, 300).replace(/\.$/, '');
+	const read = (specific.length > 0 ? specific : errors).slice(0, MOST_ERRORS_READ);
+	const lines = read.map((error) => {
+		const location = error.instanceLocation.slice(2);
+		const path = location.length > 3_000 ? '…' : decodeURIComponent(location);
+		const wording = shorten(validator.wordingOf(error), 300);
+		return shorten(path ? `${path}: ${wording}` : wording, 300).replace(/\.$/, '');
 	});
 	return listSome([...new Set(lines)], 5);
+}
+
+function whyUnchecked(error: unknown): string {
+	const reason = shorten(messageOf(error).split('\n', 1)[0], 200);
+	return error instanceof OutOfTime
+		? `it cannot be checked (${reason}); send less at once`
+		: `the schema cannot be checked (${reason})`;
+}
+
+function validatorFor(schema: JsonObject): Validator | string {
+	try {
+		return new Validator(schema);
+	} catch (error) {
+		return whyUnchecked(error);
+	}
 }
 
 /** What is wrong with a value under a schema of any dialect, or nothing. */
@@ -29,11 +47,12 @@ export function violationOf(schema: JsonObject, value: unknown): string | undefi
 		return `it is nested deeper than ${LIMITS.schemaDepth} levels`;
 	if (hasRoundedInteger(value))
 		return 'a whole number is too large to pass on exactly; give it as a string';
+	const validator = memo(validators, schema, () => validatorFor(schema));
+	if (typeof validator === 'string') return validator;
 	try {
-		const { root, lookup } = compile(schema);
-		const { valid, errors } = validate(withoutPrototypes(value), root, '2020-12', lookup, false);
-		return valid ? undefined : describe(errors);
+		const errors = validator.errorsIn(value);
+		return errors.length === 0 ? undefined : describe(errors, validator);
 	} catch (error) {
-		return `the schema cannot be checked (${shorten(messageOf(error).split('\n')[0], 200)})`;
+		return whyUnchecked(error);
 	}
 }

@@ -8,14 +8,12 @@ export interface CompiledSchema {
 	lookup: Record<string, Schema | boolean>;
 }
 
-const compiled = new WeakMap<JsonObject, CompiledSchema>();
-
 /** The library annotates its input, so it is given the upgraded copy. */
 export function compile(schema: JsonObject): CompiledSchema {
-	let result = compiled.get(schema);
-	if (!result) {
-		const root = toCurrentDialect(schema);
-		compiled.set(schema, (result = { root, lookup: dereference(root) }));
-	}
-	return result;
+	const root = toCurrentDialect(schema);
+	return { root, lookup: dereference(root) };
+}
+
+export function targetOf({ lookup }: CompiledSchema, schema: Schema): Schema | boolean | undefined {
+	return lookup[schema.__absolute_ref__ ?? String(schema.$ref)];
 }

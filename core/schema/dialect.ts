@@ -1,4 +1,5 @@
 import { isObject, type JsonObject } from '../json';
+import { isPattern } from './pattern';
 import { mapSubschemas, propertiesOf } from './walk';
 
 export const TYPE_NAMES = ['array', 'boolean', 'integer', 'null', 'number', 'object', 'string'];
@@ -19,21 +20,13 @@ const LISTS = ['allOf', 'anyOf', 'enum', 'examples', 'oneOf', 'prefixItems', 're
 const MAPS = ['$defs', 'definitions', 'patternProperties', 'properties'];
 const TEXTS = ['$ref', 'description', 'format', 'title'];
 
-function compiles(pattern: unknown): boolean {
-	try {
-		return typeof pattern === 'string' && Boolean(new RegExp(pattern, 'u'));
-	} catch {
-		return false;
-	}
-}
-
 function isWellFormed([keyword, value]: [string, unknown]): boolean {
 	if (NUMERIC.test(keyword)) return typeof value === 'number';
 	if (LISTS.includes(keyword)) return Array.isArray(value) && value.length > 0;
 	if (MAPS.includes(keyword)) return isObject(value);
 	if (TEXTS.includes(keyword)) return typeof value === 'string';
 	// A pattern in another language's syntax is left for the server to check.
-	if (keyword === 'pattern') return compiles(value);
+	if (keyword === 'pattern') return typeof value === 'string' && isPattern(value);
 	return value !== undefined && !['$schema', 'id', 'nullable'].includes(keyword);
 }
 

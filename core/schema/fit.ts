@@ -1,6 +1,17 @@
-import { digest, isObject, type JsonObject, mapValues, omit, tryParseJson } from '../json';
+import {
+	digest,
+	isDeeperThan,
+	isObject,
+	type JsonObject,
+	mapValues,
+	omit,
+	tryParseJson,
+} from '../json';
+import { LIMITS } from '../limits';
+import { OutOfTime } from '../timeLimit';
+import { Effort, withinSchemaLimit } from './effort';
 import { flattenRoot } from './flattenRoot';
-import { inlineReferences } from './inline';
+import { withoutReferences } from './inline';
 import { branchesOf, mapSubschemas, propertiesOf, requiredOf, typesOf } from './walk';
 
 const LEGAL_KEY = /^[A-Za-z0-9_.-]{1,64}$/;
@@ -65,7 +76,7 @@ function unstringify(value: unknown, schema: unknown): unknown {
 		const fits = Array.isArray(parsed)
 			? types.includes('array')
 			: isObject(parsed) && types.includes('object');
-		return fits ? unstringify(parsed, schema) : value;
+		return fits && !isDeeperThan(parsed, LIMITS.schemaDepth) ? unstringify(parsed, schema) : value;
 	}
 	const shapes = [schema, ...branchesOf(schema, 'anyOf', 'oneOf', 'allOf')];
 	const only = (candidates: unknown[]): unknown => {
@@ -82,12 +93,16 @@ function unstringify(value: unknown, schema: unknown): unknown {
 
 /** The top-level parameters of a schema of any dialect. Throws a fault if it cannot be resolved. */
 export function parametersOf(inputSchema: JsonObject): JsonObject {
-	return flattenRoot(inlineReferences(inputSchema)).schema;
+	return withinSchemaLimit(inputSchema, () => flattenRoot(withoutReferences(inputSchema)).schema);
 }
 
 /** `hidden` names the top-level parameters that the model must not see. */
 export function fitSchema(inputSchema: JsonObject, hidden: readonly string[] = []): FittedSchema {
-	const { schema: flat, choices } = flattenRoot(inlineReferences(inputSchema));
+	return withinSchemaLimit(inputSchema, () => fitRoot(inputSchema, hidden));
+}
+
+function fitRoot(inputSchema: JsonObject, hidden: readonly string[]): FittedSchema {
+	const { schema: flat, choices } = flattenRoot(withoutReferences(inputSchema));
 	const visible = (names: string[]): string[] => names.filter((name) => !hidden.includes(name));
 	const required = visible(requiredOf(flat));
 	const originals = new Map<string, string>();
@@ -103,9 +118,19 @@ export function fitSchema(inputSchema: JsonObject, hidden: readonly string[] = [
 		const options = sets.map((set) => `(${visible(set).map(aliasFor).join(', ')})`);
 		return `Give ${exclusive ? 'exactly' : 'at least'} one of these sets of arguments: ${options.join(' or ')}.`;
 	});
+	const effort = new Effort(schema);
+	function repaired(args: JsonObject): unknown {
+		try {
+			return effort.spend(args, () => unstringify(args, schema));
+		} catch (error) {
+			// The check that follows judges the arguments as they were written.
+			if (error instanceof OutOfTime) return args;
+			throw error;
+		}
+	}
 	return {
 		schema,
 		note: rules.join(' '),
-		restore: (args) => renameKeys(unstringify(args, schema), originals) as JsonObject,
+		restore: (args) => renameKeys(repaired(args), originals) as JsonObject,
 	};
 }

@@ -34,7 +34,8 @@ export function flattenRoot(schema: JsonObject): FlatSchema {
 		const branches = branchesOf(schema, keyword).map((branch) => flattenRoot(branch).schema);
 		if (branches.length === 0) continue;
 		const sets = branches.map(requiredOf);
-		const required = sets[0].filter((name) => sets.every((set) => set.includes(name)));
+		const lookups = sets.map((set) => new Set(set));
+		const required = sets[0].filter((name) => lookups.every((set) => set.has(name)));
 		conjuncts.push({ properties: mergedProperties(branches, 'anyOf'), required });
 		const own = branches.map((branch, index) =>
 			sets[index].length > 0 ? sets[index] : Object.keys(propertiesOf(branch)),

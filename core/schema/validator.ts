@@ -1,0 +1,68 @@
+import { format, type OutputUnit, validate } from '@cfworker/json-schema';
+import { isObject, type JsonObject, mapValues, sizeOf } from '../json';
+import { shorten } from '../text';
+import { OutOfTime } from '../timeLimit';
+import { compile, type CompiledSchema, targetOf } from './compile';
+import { Effort, withinSchemaLimit } from './effort';
+import type { Pattern } from './pattern';
+import { SlowKeywords } from './slowKeywords';
+
+const PATTERNS_COMPILED_AHEAD = 20;
+/** Past this size, a value's first error is enough. */
+const LARGE_VALUE = 50_000;
+
+/** The validator looks keys up with `in`, which finds `constructor` on any ordinary object. */
+function withoutPrototypes(value: unknown): unknown {
+	if (Array.isArray(value)) return value.map(withoutPrototypes);
+	return isObject(value) ? Object.setPrototypeOf(mapValues(value, withoutPrototypes), null) : value;
+}
+
+/** The library's validator for one schema, within a time limit. */
+export class Validator {
+	private readonly compiled: CompiledSchema;
+	private readonly effort: Effort;
+	private readonly keywords: SlowKeywords;
+
+	constructor(schema: JsonObject) {
+		const compiled = withinSchemaLimit(schema, () => compile(schema));
+		this.compiled = compiled;
+		this.effort = new Effort(compiled.root, (subschema) => {
+			// Its target is only known during a check, so it counts as a cycle.
+			if (subschema.$dynamicRef !== undefined) return subschema;
+			return subschema.$ref === undefined ? undefined : targetOf(compiled, subschema);
+		});
+		this.keywords = new SlowKeywords([...new Set(Object.values(compiled.lookup))].filter(isObject));
+	}
+
+	/** Throws if the value cannot be checked. */
+	errorsIn(value: unknown): OutputUnit[] {
+		const patterns = [...this.keywords.patterns.values()];
+		const weight = patterns.reduce((most, { steps }) => Math.max(most, steps / 10), 1);
+		for (const [name, { test }] of this.keywords.rules) format[name] = test;
+		try {
+			return this.effort.spend(value, () => this.validate(value, patterns), weight);
+		} catch (error) {
+			const slow = error instanceof OutOfTime && patterns.find(({ isMatching }) => isMatching);
+			if (!slow) throw error;
+			throw new OutOfTime(`the pattern ${shorten(slow.source, 120)}`);
+		} finally {
+			for (const name of this.keywords.rules.keys()) delete format[name];
+		}
+	}
+
+	/** An error's text, in the words of the keyword that the schema really has. */
+	wordingOf({ keyword, error }: OutputUnit): string {
+		const name = keyword === 'format' ? error.split('"')[1] : '';
+		return this.keywords.rules.get(name)?.error ?? error;
+	}
+
+	private validate(value: unknown, patterns: Pattern[]): OutputUnit[] {
+		// Once every pattern's cost is known, small values need no time limit.
+		if (patterns.length <= PATTERNS_COMPILED_AHEAD)
+			for (const pattern of patterns) pattern.compile();
+		this.keywords.adjustTo(value);
+		const { root, lookup } = this.compiled;
+		const stopsEarly = sizeOf(value, LARGE_VALUE) > LARGE_VALUE;
+		return validate(withoutPrototypes(value), root, '2020-12', lookup, stopsEarly).errors;
+	}
+}
