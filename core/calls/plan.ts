@@ -3,6 +3,7 @@ import { LIMITS } from '../limits';
 import type { RequestedCall } from '../models/model';
 import { callsOf, settledCalls, type Turn } from '../run/state';
 import type { Work } from '../run/work';
+import { inTurn } from '../timeLimit';
 import { planBuiltInCall } from '../tools/builtInCalls';
 import { CALL_TOOL } from '../tools/builtInTools';
 import type { OfferedTool } from '../tools/toolbox';
@@ -127,7 +128,7 @@ export async function planTurn(work: Work, plan: TurnPlan): Promise<void> {
 		} else {
 			const own = plan.native ? inServerTerms(offered, args) : args;
 			const call = addCall({ args: { ...own, ...fixedArgs(work, offered) } });
-			const obstacle = obstacleTo(work, call, offered, unrepeatable);
+			const obstacle = await inTurn(() => obstacleTo(work, call, offered, unrepeatable));
 			if (obstacle) block(work, call, obstacle);
 			else await admit(work, call, offered);
 		}

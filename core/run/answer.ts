@@ -4,6 +4,7 @@ import { ranOf, type SettledCall } from '../calls/call';
 import type { JsonObject } from '../json';
 import type { ResultFile } from '../mcp/result';
 import type { Usage } from '../models/model';
+import { withoutImages } from '../report/withoutImages';
 import { finishedLines } from '../review/markdown';
 import { shorten } from '../text';
 import { Toolbox } from '../tools/toolbox';
@@ -37,10 +38,11 @@ function endingFields({ ending }: Question): Pick<Answer, EndingFields> {
 	const { finishReason } = ending;
 	if (finishReason === 'error') {
 		const { message, remedy } = ending.fault;
-		const errorMessage = `${message.replace(/\.$/, '')}. ${remedy}`.trim();
+		// It may quote the model or a server, and chat workflows show it.
+		const errorMessage = withoutImages(`${message.replace(/\.$/, '')}. ${remedy}`.trim());
 		return { output: '', finishReason, errorMessage };
 	}
-	const fields = { output: ending.output, finishReason, errorMessage: null };
+	const fields = { output: withoutImages(ending.output), finishReason, errorMessage: null };
 	if (finishReason === 'maxSteps') return fields;
 	const { structuredOutput, chart } = ending;
 	return {
@@ -63,7 +65,7 @@ export function answerOf(run: Run, question: Question): Answer {
 			...(setup?.warnings ?? []),
 			...question.warnings,
 			...calls.flatMap((call) => warningAbout(call) ?? []),
-		],
+		].map(withoutImages),
 		unavailableSources: setup?.leftOut ?? [],
 	};
 }
@@ -102,7 +104,7 @@ export function rememberedReply(run: Run, question: Question): string | undefine
 		finishReason === 'error'
 			? 'I failed before I could answer. The calls below had already been made, and must not be repeated.'
 			: output;
-	return record.length === 0
-		? reply
-		: `${reply}\n\n<calls_made>\n${record.join('\n')}\n</calls_made>`;
+	if (record.length === 0) return reply;
+	// The chat shows a memory's replies when it loads an earlier session.
+	return `${reply}\n\n<calls_made>\n${withoutImages(record.join('\n'))}\n</calls_made>`;
 }

@@ -71,10 +71,10 @@ async function discoverAll(
 	toolsets: ToolsetInput[],
 ): Promise<Map<ToolSource, number | Fault>> {
 	const bySource = [...Map.groupBy(toolsets, ({ source }) => source)];
-	const places = new Map<string, number>();
-	const keep = (catalog: StoredCatalog): number =>
-		memo(places, bySource.length > 1 ? JSON.stringify(catalog) : '', () => {
-			setAsideUnfit(catalog);
+	const places = new Map<string, Promise<number>>();
+	const keep = (catalog: StoredCatalog): Promise<number> =>
+		memo(places, bySource.length > 1 ? JSON.stringify(catalog) : '', async () => {
+			await setAsideUnfit(catalog);
 			return run.catalogs.push(catalog) - 1;
 		});
 	const found = await pLimit(DEFAULTS.concurrency).map(bySource, async ([source, uses]) => {

@@ -6,6 +6,7 @@ import { type FittedSchema, fitSchema, parametersOf } from '../schema/fit';
 import { mapSubschemas, propertiesOf } from '../schema/walk';
 import type { ParameterRef, ToolsetSettings } from '../run/settings';
 import type { StoredCatalog } from '../run/state';
+import { inTurn } from '../timeLimit';
 
 const fits = new WeakMap<Tool, Map<string, FittedSchema>>();
 
@@ -41,13 +42,15 @@ export function withoutDescriptions(schema: JsonObject): JsonObject {
 }
 
 /** Moves the tools that no provider could be given out of a new catalog's list. */
-export function setAsideUnfit(catalog: StoredCatalog): void {
-	catalog.tools = catalog.tools.filter((tool) => {
+export async function setAsideUnfit(catalog: StoredCatalog): Promise<void> {
+	const fit: Tool[] = [];
+	for (const tool of catalog.tools) {
 		try {
-			return Boolean(fitted(tool));
+			await inTurn(() => fitted(tool));
+			fit.push(tool);
 		} catch (error) {
 			catalog.setAside.push({ name: tool.name, reason: messageOf(error) });
-			return false;
 		}
-	});
+	}
+	catalog.tools = fit;
 }

@@ -8,6 +8,7 @@ import { Pacer } from '../../core/models/pacer';
 import type { Board } from '../../core/waiting/board';
 import { openJournal } from '../shared/journal';
 import { runSubWorkflow } from '../shared/subWorkflow';
+import { AnswerStream } from './answerStream';
 import type { Parts } from './readRun';
 import { LogView } from './logView';
 import type { StoredRun } from './runStore';
@@ -28,7 +29,7 @@ export async function hostFor(
 	const signal = context.getExecutionCancelSignal();
 	const pacer = new Pacer(clock, requestsPerMinute || Infinity, stored.run.pace);
 	const models = new Map<object, Model>();
-	const streaming = new Set<number>();
+	const stream = context.isStreaming() ? new AnswerStream(context) : undefined;
 	// A sub-node that cannot be supplied fails the calls that need it, and not the pass.
 	const logView = new LogView(await subNodes.toolsets().catch(() => []));
 	return {
@@ -60,16 +61,10 @@ export async function hostFor(
 			},
 			stored.undeliveredRows,
 		),
-		stream: context.isStreaming()
-			? (question, text) => {
-					if (!streaming.has(question)) context.sendChunk('begin', question);
-					streaming.add(question);
-					context.sendChunk('item', question, text);
-				}
-			: undefined,
+		stream: stream && ((question, text) => stream.write(question, text)),
 		endPass() {
 			logView.flush();
-			for (const question of streaming) context.sendChunk('end', question);
+			stream?.end();
 		},
 	};
 }

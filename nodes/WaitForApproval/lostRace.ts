@@ -32,7 +32,7 @@ async function awaitTurn(
 	) {
 		const stored = await read();
 		const board = storedBoard(stored?.executionData?.contextData ?? {});
-		const reply = board && answerVisit(visit, board);
+		const reply = board && (await answerVisit(visit, board));
 		if (reply && !reply.ballot) return reply;
 		if (!stored || stored.resultData.error) break;
 		const parkId = parkIdOf(stored);

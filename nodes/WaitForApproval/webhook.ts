@@ -72,7 +72,7 @@ async function answerApprover(
 	board: Board,
 ): Promise<IWebhookResponseData> {
 	const visit = readVisit(context);
-	const reply = answerVisit(visit, board);
+	const reply = await answerVisit(visit, board);
 	if (!reply.ballot) {
 		// After a restart no process has an alarm for the execution, until somebody opens a link.
 		if (visit.link) setAlarm(board.executionId, nextDueAt(board), wakeLink(context, board.parkId));

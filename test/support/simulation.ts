@@ -57,6 +57,7 @@ export function simulation({
 	const world = {
 		now: 1_000_000,
 		executionId: '1',
+		callTakesMs: 0,
 		notices: [],
 		/** The rows of every pass, those of lost ones included. */
 		rows: [],
@@ -86,6 +87,7 @@ export function simulation({
 			const call = async (...args) => {
 				await step();
 				const result = await real.call(...args);
+				world.now += world.callTakesMs;
 				await step();
 				return result;
 			};
@@ -168,12 +170,12 @@ export function simulation({
 
 	return Object.assign(world, {
 		start: execute,
-		open: (notice) => visit(notice).body.calls,
+		open: async (notice) => (await visit(notice)).body.calls,
 		/** Decides each open call of a link, and returns the reply once the execution has gone on. */
 		async vote(notice, decide = () => ({ decision: 'accept' }), onConfirmed = () => {}) {
-			const calls = world.open(notice) ?? notice.calls;
+			const calls = (await world.open(notice)) ?? notice.calls;
 			const decisions = calls.map((call) => ({ callId: call.callId, ...decide(call) }));
-			const reply = visit(notice, { isJson: true, body: JSON.stringify({ decisions }) });
+			const reply = await visit(notice, { isJson: true, body: JSON.stringify({ decisions }) });
 			if (!reply.ballot) return reply;
 			onConfirmed(calls, decisions);
 			castBallot(world.stored.board, reply.ballot);

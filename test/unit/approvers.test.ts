@@ -41,7 +41,7 @@ test('a second acceptance by the same person is no second vote', async () => {
 	});
 	await world.vote(world.to('ops'));
 	expect((await world.vote(world.to('ops'))).body.reason).toBe('decided');
-	expect(world.open(world.to('lead'))).toMatchObject([
+	expect(await world.open(world.to('lead'))).toMatchObject([
 		{ acceptedBy: ['ops'], approvalsRequired: 2 },
 	]);
 	expect(world.sent()).toEqual([]);
@@ -59,7 +59,7 @@ test('an edit voids the votes before it, which stay in the audit', async () => {
 	await world.vote(world.to('ops'));
 	await world.vote(world.to('lead'), accept({ editedArgs: { amount: 2 } }));
 	expect(world.told()).toEqual(['request ops', 'request lead', 'request ops']);
-	expect(world.open(world.to('ops'))).toMatchObject([
+	expect(await world.open(world.to('ops'))).toMatchObject([
 		{ args: { amount: 2 }, acceptedBy: ['lead'] },
 	]);
 	await world.vote(world.to('ops'));
@@ -108,9 +108,8 @@ test("an approver's clock stands still while somebody else's call runs", async (
 	const world = await started([question([pay(1)]), question([pay(2)])], ({ amount }) => ({
 		approvers: people(amount === 1 ? 'ops' : 'lead'),
 	}));
-	const voted = world.vote(world.to('ops'));
-	world.now += 100_000;
-	await voted;
+	world.callTakesMs = 100_000;
+	await world.vote(world.to('ops'));
 	world.now += 60_000;
 	await world.vote(world.to('lead'));
 	expect(world.sent()).toEqual([1, 2]);

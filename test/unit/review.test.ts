@@ -85,33 +85,36 @@ const outsideText = fc.oneof(
 		.map((parts) => parts.join('')),
 );
 
-test('the deadline itself is in time, and a millisecond later is not', () => {
-	const statusAt = (now) => visit({ now, submission: form({ submit: 'accept' }) }).status;
-	expect([statusAt(expiresAt), statusAt(expiresAt + 1)]).toEqual([200, 410]);
+test('the deadline itself is in time, and a millisecond later is not', async () => {
+	const statusAt = async (now) =>
+		(await visit({ now, submission: form({ submit: 'accept' }) })).status;
+	expect([await statusAt(expiresAt), await statusAt(expiresAt + 1)]).toEqual([200, 410]);
 });
 
-test('a refused edit is no vote, and comes back on the page with what was typed', () => {
-	const { status, body, ballot } = visit({
+test('a refused edit is no vote, and comes back on the page with what was typed', async () => {
+	const { status, body, ballot } = await visit({
 		submission: form({ submit: 'accept', args0: '{"id": oops}', reason: 'Mine' }),
 	});
 	expect([status, ballot]).toEqual([400, undefined]);
 	expect(body).toMatch(/invalid JSON.*<details open>.*oops.*Mine/s);
 });
 
-test('with Allow Edits off there is no editor, and an edit is refused', () => {
+test('with Allow Edits off there is no editor, and an edit is refused', async () => {
 	const terms = { allowEdits: false };
 	const submission = json({
 		decisions: [{ callId: '1', decision: 'accept', editedArgs: { id: 'b' } }],
 	});
-	expect(visit({ terms }).body).not.toContain('Edit the arguments');
-	expect(visit({ terms, submission, wantsJson: true }).body.reason).toMatch(/may not be edited/);
+	expect((await visit({ terms })).body).not.toContain('Edit the arguments');
+	expect((await visit({ terms, submission, wantsJson: true })).body.reason).toMatch(
+		/may not be edited/,
+	);
 });
 
 test('a form means the same calls after somebody else has decided one of them', () => {
 	const board = boardWith([call('1'), call('2'), call('3'), call('4', { tool: 'other' })]);
 	delete board.entries['1'];
 	const fields = { submit: 'accept', group0: 'reject', choice2: 'accept' };
-	expect(fromForm(slotsOn(board), new Map(Object.entries(fields)))).toEqual([
+	expect(fromForm(slotsOn(board), new Map(Object.entries(fields)))).toMatchObject([
 		{ callId: '2', decision: 'reject' },
 		{ callId: '3', decision: 'accept' },
 		{ callId: '4', decision: 'accept' },
@@ -126,8 +129,8 @@ test.each([
 		form({ submit: 'accept', args0: `{"id":${'['.repeat(1e5)}${']'.repeat(1e5)}}` }),
 		400,
 	],
-])('%s are refused in a few words', (_name, submission, status) => {
-	const reply = visit({ submission, wantsJson: true });
+])('%s are refused in a few words', async (_name, submission, status) => {
+	const reply = await visit({ submission, wantsJson: true });
 	expect([reply.status, reply.body.reason.length < 300]).toEqual([status, true]);
 });
 
@@ -175,14 +178,14 @@ describe('properties', () => {
 	const tagsOf = (html) => html.match(/<(?!\/?(mark|details|summary)\b)\/?\w+/g).join('');
 
 	test('outside text adds no element to the page or the mail, and no line to the subject', async () => {
-		const render = (value) =>
+		const render = async (value) =>
 			[
-				visit({ calls: [withText(`x${value}`)] }).body,
+				(await visit({ calls: [withText(`x${value}`)] })).body,
 				approvalMail(invitation([withText(`x${value}`)]), 'https://n8n').html,
 			].map(tagsOf);
 		await fc.assert(
-			fc.property(outsideText, (value) => {
-				expect(render(value)).toEqual(render('plain'));
+			fc.asyncProperty(outsideText, async (value) => {
+				expect(await render(value)).toEqual(await render('plain'));
 				expect(approvalMail(invitation([withText(value)]), '').subject).not.toMatch(/[\r\n\u202e]/);
 			}),
 			SEEDED,
@@ -203,19 +206,16 @@ describe('properties', () => {
 
 	test('arguments that go through the edit box untouched are no edit', async () => {
 		await fc.assert(
-			fc.property(fc.dictionary(outsideText, fc.oneof(outsideText, fc.jsonValue())), (args) => {
-				const typed = visibleJson(args).replaceAll('\n', '\r\n');
-				expect(typed).not.toMatch(/\p{Cf}/u);
-				expect(
-					fromForm(
-						slotsOn(boardWith([call('1', { args })])),
-						new Map([
-							['submit', 'accept'],
-							['args0', typed],
-						]),
-					),
-				).toEqual([{ callId: '1', decision: 'accept' }]);
-			}),
+			fc.asyncProperty(
+				fc.dictionary(outsideText, fc.oneof(outsideText, fc.jsonValue())),
+				async (args) => {
+					const typed = visibleJson(args).replaceAll('\n', '\r\n');
+					expect(typed).not.toMatch(/\p{Cf}/u);
+					const submission = form({ submit: 'accept', args0: typed });
+					const { ballot } = await visit({ calls: [call('1', { args })], submission });
+					expect(ballot.decisions).toEqual([{ callId: '1', decision: 'accept' }]);
+				},
+			),
 			SEEDED,
 		);
 	});
@@ -230,10 +230,10 @@ describe('properties', () => {
 			{ requiredKeys: [] },
 		);
 		await fc.assert(
-			fc.property(
+			fc.asyncProperty(
 				fc.oneof(fc.jsonValue(), fc.record({ decisions: fc.array(decision, { maxLength: 2 }) })),
-				(body) => {
-					const { status, ballot } = visit({
+				async (body) => {
+					const { status, ballot } = await visit({
 						calls: [call('1'), call('2')],
 						submission: json(body),
 					});

@@ -7,7 +7,7 @@ import { decisionsInWords } from '../words';
 import { noticePage } from './layout';
 import { type Review, reviewPage } from './reviewPage';
 import { openSlots, type Slot } from './slots';
-import { fromForm, fromJson } from './submission';
+import { checkDecisions, fromForm, fromJson } from './submission';
 
 /** The signed query of a review link. */
 export interface Link {
@@ -105,7 +105,12 @@ function assertWithinLimit(body: string, { calls }: Request): void {
 	);
 }
 
-function answerOpenRequest(visit: Visit, link: Link, request: Request, slots: Slot[]): Reply {
+async function answerOpenRequest(
+	visit: Visit,
+	link: Link,
+	request: Request,
+	slots: Slot[],
+): Promise<Reply> {
 	const { now, timeZone, submission, wantsJson } = visit;
 	const expiresAt = slots.reduce(
 		(first, { call }) => Math.min(first, Date.parse(call.expiresAt)),
@@ -126,7 +131,7 @@ function answerOpenRequest(visit: Visit, link: Link, request: Request, slots: Sl
 		const decisions = submission.isJson
 			? fromJson(slots, requestedIds, tryParseJson(submission.body))
 			: fromForm(slots, form);
-		return recorded(visit, link, slots, decisions);
+		return recorded(visit, link, slots, await checkDecisions(slots, decisions));
 	} catch (error) {
 		if (!(error instanceof Fault)) throw error;
 		const message = error.explanation;
@@ -140,7 +145,7 @@ function answerOpenRequest(visit: Visit, link: Link, request: Request, slots: Sl
 }
 
 /** Answers a request for a review link. It changes nothing. */
-export function answerVisit(visit: Visit, board: Board): Reply {
+export async function answerVisit(visit: Visit, board: Board): Promise<Reply> {
 	const { link } = visit;
 	if (!link) return refusal(visit, 'invalid');
 	const request = requestOf(board, link.round);

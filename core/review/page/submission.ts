@@ -5,6 +5,7 @@ import { LIMITS } from '../../limits';
 import { violationOf } from '../../schema/check';
 import { describeIssues } from '../../storedShape';
 import { excerpt } from '../../text';
+import { inTurn } from '../../timeLimit';
 import type { Decision, ShownCall } from '../../waiting/requests';
 import { isBlank, readArgsObject, verdict } from '../../waiting/returned';
 import type { Slot } from './slots';
@@ -134,14 +135,7 @@ export function fromJson(slots: Slot[], requestedIds: Set<string>, submitted: un
 		if (call) assertNothingDropped(call, sent);
 		given.set(callId, decision);
 	}
-	return slots.map((slot) => {
-		const { callId } = slot.call;
-		return checked(
-			slot.call,
-			given.get(callId) ?? { callId, decision: 'reject' },
-			labelFor(slots, slot),
-		);
-	});
+	return slots.map(({ call: { callId } }) => given.get(callId) ?? { callId, decision: 'reject' });
 }
 
 /** A call's own choice goes before its group's, and that before the button. Only Reject all overrides them. */
@@ -164,13 +158,20 @@ export function fromForm(slots: Slot[], form: Map<string, string>): Decision[] {
 		if (edit?.trim() === '') throw refusal(`${label} are empty`, 'Write {} for no arguments.');
 		const reason =
 			form.get(`reason${position}`)?.trim() || (isAccepted ? '' : form.get('reason')?.trim());
-		const decision: Decision = {
+		return {
 			callId: call.callId,
 			decision: isAccepted ? 'accept' : 'reject',
 			reason: reason?.slice(0, REASON_CHARACTERS),
 			editedArgs: edit === undefined ? undefined : readJsonObject(edit, label),
 			forRestOfRun: isAccepted && call.allowForRestOfRun && form.has(`standing${group}`),
 		};
-		return checked(call, decision, label);
 	});
+}
+
+/** Refuses what the calls' terms or schemas do not allow, and drops an edit that changes nothing. */
+export async function checkDecisions(slots: Slot[], decisions: Decision[]): Promise<Decision[]> {
+	const allowed: Decision[] = [];
+	for (const [place, slot] of slots.entries())
+		allowed.push(await inTurn(() => checked(slot.call, decisions[place], labelFor(slots, slot))));
+	return allowed;
 }
