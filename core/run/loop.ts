@@ -4,7 +4,7 @@ import { cancelledFault, type Fault, toFault } from '../fault';
 import { plural } from '../text';
 import { dropRun } from '../waiting/board';
 import { dispatch, type Outgoing } from '../waiting/dispatch';
-import { judge } from '../waiting/judge';
+import { blockDroppedCalls, judge } from '../waiting/judge';
 import { reconcileWithJournal, warnOfUnmatchedWrites } from '../waiting/lostHistory';
 import type { Returned } from '../waiting/returned';
 import { abandon } from './abandon';
@@ -46,6 +46,7 @@ export async function runPass(run: Run, host: Host, returned: Returned[]): Promi
 	try {
 		const isStateCurrent = await reconcileWithJournal(run, host, works);
 		if (isStateCurrent) judge(works, returned);
+		if (!host.hasPendingNodes) works.forEach(blockDroppedCalls);
 		await pLimit(host.concurrency).map(works, (work) =>
 			advance(work).catch((error: unknown) => abandon(work, toFault(error))),
 		);

@@ -98,8 +98,8 @@ const question = z.object({
 	/** How many of its calls an approver has been told the outcome of. */
 	reportedCalls: z.number(),
 	ending: ending.optional(),
-	/** Which ending the memory already has. */
-	remembered: z.enum(['answered', 'maxSteps', 'error']).optional(),
+	/** A digest of the reply that the memory already has. */
+	remembered: z.string().optional(),
 });
 
 export const run = z.object({

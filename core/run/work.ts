@@ -15,6 +15,8 @@ export interface Host {
 	audit: AuditLog;
 	board: Board;
 	journal: Journal;
+	/** Whether n8n has other nodes to run after this pass, which may hold calls. */
+	hasPendingNodes: boolean;
 	signal?: AbortSignal;
 	model(question: number): Promise<Model>;
 	source(question: number, node: string): Promise<ToolSource>;

@@ -26,6 +26,8 @@ export type Approval = {
 	fixedArgNames: string[];
 	/** On a question's first item: its calls that finished since its last round. */
 	finishedCalls?: FinishedCall[];
+	/** Approvers have it already. The item only leads the execution to a wait node or the agent. */
+	stillWaiting?: true;
 };
 
 /** Nodes on the branch may have changed any other field, which `shownDigest` then gives away. */

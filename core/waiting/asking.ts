@@ -3,7 +3,7 @@ import { Fault, toFault } from '../fault';
 import type { JsonObject } from '../json';
 import { memo } from '../memo';
 import { randomId } from '../randomId';
-import { type Board, type Posted, postedEntries } from './board';
+import { type Board, type Effect, type Posted, postedEntries } from './board';
 import { closeUnasked, peopleToAsk } from './postings';
 import { awaitedCalls, type ShownCall, shownCall } from './requests';
 import type { Person } from './vote';
@@ -34,7 +34,7 @@ export interface Asker {
 	/** The time at which the approvers' clocks stand. */
 	now: number;
 	/** What becomes of a call that nobody could be told of. */
-	undelivered: 'blocksCall' | 'failsQuestion';
+	undelivered: Effect;
 	send(notice: Notice): Promise<Delivery>;
 	warn(warning: string): void;
 }

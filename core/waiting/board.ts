@@ -29,6 +29,8 @@ const posting = z.object({
 	/** n8n's pairing of that item. */
 	origin: jsonObject,
 	votes: z.array(vote),
+	/** Given at an earlier wait node by people who do not count at this one. They are kept for the audit. */
+	voidVotes: z.array(vote),
 	askedOf: z.array(z.string()),
 	missed: z.array(z.string()),
 	/** The wait nodes that it reached before, and that passed it on. */
@@ -43,6 +45,9 @@ const asking = z.object({
 	remindAt: z.number().nullable(),
 });
 
+/** What becomes of a call that nobody was asked about. Under a Continue setting it is `passedOn`: another node may take it over. */
+const effect = z.enum(['blocksCall', 'failsQuestion', 'passedOn']);
+
 const closure = z.discriminatedUnion('kind', [
 	z.object({ kind: z.literal('voted'), required: z.number() }),
 	z.object({ kind: z.literal('expired') }),
@@ -50,10 +55,7 @@ const closure = z.discriminatedUnion('kind', [
 		kind: z.literal('unasked'),
 		message: z.string(),
 		remedy: z.string(),
-		/** What becomes of the call unless another node takes it over. */
-		effect: z.enum(['blocksCall', 'failsQuestion']),
-		/** The node's own error, which may leave by its error output. */
-		isError: z.boolean(),
+		effect,
 	}),
 ]);
 
@@ -78,10 +80,16 @@ const entry = z.discriminatedUnion('stage', [
 		terms,
 		asking: asking.nullable(),
 		isEscalated: z.boolean(),
-		/** Its item is on the branch again, to bring the execution back to the wait node. */
+		/** The agent has sent its item again, alone, to bring the execution back to the wait node. */
 		isResent: z.boolean(),
 	}),
-	z.object({ stage: z.literal('closed'), call: dispatched, posting, closure }),
+	z.object({
+		stage: z.literal('closed'),
+		call: dispatched,
+		posting,
+		closure,
+		isHandedBack: z.boolean(),
+	}),
 ]);
 
 const requestEnding = z.discriminatedUnion('kind', [
@@ -133,6 +141,7 @@ export type Closed = Extract<Entry, { stage: 'closed' }>;
 export type Asking = z.output<typeof asking>;
 export type Closure = z.output<typeof closure>;
 export type Dispatched = z.output<typeof dispatched>;
+export type Effect = z.output<typeof effect>;
 export type Request = z.output<typeof request>;
 export type RequestEnding = z.output<typeof requestEnding>;
 export type Terms = z.output<typeof terms>;
@@ -158,8 +167,20 @@ export function postedEntries({ entries }: Board): Posted[] {
 	return Object.values(entries).filter((each) => each.stage === 'posted');
 }
 
+/** Whether the call's item is on its way to a wait node or back to the agent. */
+export function isOnBranch(each: Entry): boolean {
+	if (each.stage === 'posted') return each.isResent;
+	return each.stage !== 'closed' || each.isHandedBack;
+}
+
 export function close(on: Board, { call, posting: at }: Posted | Closed, how: Closure): void {
-	on.entries[at.shown.callId] = { stage: 'closed', call, posting: at, closure: how };
+	on.entries[at.shown.callId] = {
+		stage: 'closed',
+		call,
+		posting: at,
+		closure: how,
+		isHandedBack: false,
+	};
 }
 
 export function dropRun(on: Board, runId: string): void {

@@ -20,6 +20,12 @@ export function startClocks(board: Board, now: number): void {
 	}
 }
 
+/** Moves the stopped clocks' time, and every deadline with it, up to the present. */
+export function catchUpClocks(board: Board, now: number): number {
+	startClocks(board, now);
+	return stopClocks(board, now);
+}
+
 /** The next deadline or reminder. Infinity if nobody is being waited for. */
 export function nextDueAt(board: Board): number {
 	return postedEntries(board).reduce(

@@ -10,7 +10,7 @@ import type { Asked } from '../run/work';
 import { shorten } from '../text';
 import type { OfferedTool } from '../tools/toolbox';
 import type { Approval, FinishedCall } from './approval';
-import { type Board, type Dispatched, entryOf } from './board';
+import { type Board, type Dispatched, entryOf, isOnBranch } from './board';
 
 /** An item for the Approval output, with its question's place. */
 export interface Outgoing {
@@ -104,14 +104,23 @@ function resendOneCall(questions: Asked[], board: Board): Outgoing[] {
 			return entry?.stage === 'posted' ? { asked, call, entry } : [];
 		}),
 	);
-	if (posted.length === 0 || posted.some(({ entry }) => entry.isResent)) return [];
+	if (posted.length === 0) return [];
 	const { asked, call, entry } = posted.find((each) => each.entry.asking) ?? posted[0];
 	entry.isResent = true;
-	return [{ question: asked.index, approval: approvalFor(asked, call) }];
+	return [{ question: asked.index, approval: { ...approvalFor(asked, call), stillWaiting: true } }];
 }
 
-/** Puts the calls that need a decision on the Approval branch. */
+/** The question's calls whose items have left the agent or a wait node, and reached neither since. */
+export function callsOnBranch(asked: Asked, board: Board): WaitingCall[] {
+	return waitingCalls(asked).filter(({ id }) => {
+		const entry = entryOf(board, id);
+		return entry !== undefined && isOnBranch(entry);
+	});
+}
+
+/** Puts the calls that need a decision on the Approval branch. Any item that is on it leads to another pass. */
 export function dispatch(questions: Asked[], board: Board): Outgoing[] {
-	const resent = resendOneCall(questions, board);
-	return [...questions.flatMap((asked) => sendNewCalls(asked, board)), ...resent];
+	const outgoing = questions.flatMap((asked) => sendNewCalls(asked, board));
+	const isBranchBusy = questions.some((asked) => callsOnBranch(asked, board).length > 0);
+	return isBranchBusy ? outgoing : resendOneCall(questions, board);
 }

@@ -8,7 +8,7 @@ import { abandon } from '../run/abandon';
 import type { Work } from '../run/work';
 import { shownDigest } from './approval';
 import { type Closed, type Entry, entryOf } from './board';
-import { approvalFor, waitingCalls } from './dispatch';
+import { approvalFor, callsOnBranch, waitingCalls } from './dispatch';
 import { type Returned, type Ruling, rulingDigest } from './returned';
 import { takeBack } from './takeBack';
 import { countVotes, type Vote } from './vote';
@@ -49,7 +49,7 @@ function applyRule(work: Work, call: Call, node: string, ruling: Verdict, item: 
 }
 
 /** Guarantee 2: a later node may still stop a call, under its own name, but can make nothing else run. */
-function applyVotes(
+function applyAcceptance(
 	work: Work,
 	call: Call,
 	entry: Closed,
@@ -64,11 +64,7 @@ function applyVotes(
 		laterEdit?.kind === 'unusable' ||
 		(laterEdit?.kind === 'args' && digest(laterEdit.args) !== digest(votedArgs));
 
-	if (count.result === 'rejected') {
-		applyEvent(work, call, { type: 'rejected', decider: { by: 'people', votes: [count.vote] } });
-	} else if (ruling.kind === 'invalid') {
-		abandon(work, ruling.fault, true);
-	} else if (ruling.kind === 'reject') {
+	if (ruling.kind === 'reject') {
 		applyEvent(work, call, { type: 'rejected', decider: ruleDecider(work, fromNode, ruling) });
 	} else if (shownDigest(entry.posting.shown) !== shownDigest(approvalFor(work, call))) {
 		block(work, call, ALTERED);
@@ -104,24 +100,42 @@ function leaveUndecided(work: Work, call: Call, entry: Entry, error: string | un
 	}
 }
 
+/** A call that nobody was asked about is no expired one, unless the workflow has it passed on. */
+function isOpenToRules(entry: Entry): boolean {
+	return (
+		entry.stage !== 'closed' ||
+		entry.closure.kind !== 'unasked' ||
+		entry.closure.effect === 'passedOn'
+	);
+}
+
 function judgeCall(work: Work, waiting: Call, returned: ReturnedCall): void {
 	const entry = entryOf(work.host.board, waiting.id);
-	// It passed through a wait node that is still waiting for its approvers.
+	// It only passed through a wait node that is still waiting for its approvers.
 	if (!entry || (entry.stage === 'posted' && !entry.isResent)) return;
 	const call = takeBack(work, waiting);
 	const { ruling, fromNode, item } = returned;
-	const closure = entry.stage === 'closed' ? entry.closure : undefined;
-	const lacksApprovers = closure?.kind === 'unasked' && !closure.isError;
-	if (entry.stage === 'closed' && closure?.kind === 'voted') {
-		applyVotes(work, call, entry, closure.required, returned);
+	const rejection = call.votes.find(({ decision }) => decision === 'reject');
+	if (rejection) {
+		applyEvent(work, call, { type: 'rejected', decider: { by: 'people', votes: [rejection] } });
 	} else if (ruling.kind === 'invalid') {
 		abandon(work, ruling.fault, true);
-	} else if (ruling.kind === 'none' || lacksApprovers) {
+	} else if (entry.stage === 'closed' && entry.closure.kind === 'voted') {
+		applyAcceptance(work, call, entry, entry.closure.required, returned);
+	} else if (ruling.kind === 'none' || !isOpenToRules(entry)) {
 		leaveUndecided(work, call, entry, ruling.kind === 'none' ? ruling.error : undefined);
 	} else {
 		const isUnchanged = entry.stage === 'ruled' && entry.ruling === rulingDigest(ruling);
 		applyRule(work, call, isUnchanged ? entry.node : fromNode, ruling, item);
 	}
+}
+
+/** For when no node is left to run. Without this, the run would never end, and its finished answers be lost. */
+export function blockDroppedCalls(work: Work): void {
+	const reason =
+		'a node on the Approval branch dropped it. Have that node reject the call instead.';
+	for (const call of callsOnBranch(work, work.host.board))
+		block(work, takeBack(work, call), reason);
 }
 
 /** Applies what came back from the Approval branch. Items of calls that no longer wait are dropped. */

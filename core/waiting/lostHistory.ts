@@ -1,5 +1,5 @@
 import { allow, applyEvent, block } from '../calls/applyEvent';
-import type { Call, Permit } from '../calls/call';
+import type { Call } from '../calls/call';
 import { needsApproval } from '../calls/policy';
 import { wasAbandoned } from '../calls/transition';
 import { SENT_EARLIER, writeGroupOf, writeOf } from '../calls/writes';
@@ -8,7 +8,7 @@ import { openCalls, type Run, warn } from '../run/state';
 import type { Host, Work } from '../run/work';
 import { dropRun, entryOf } from './board';
 import { takeBack } from './takeBack';
-import { type Count, countVotes } from './vote';
+import { type Count, countVotes, type Vote } from './vote';
 
 /** How the state that a pass was given stands to what has really happened. */
 interface Past {
@@ -35,26 +35,46 @@ function isExempt({ toolbox }: Work, call: Call): boolean {
 	return !needsApproval(settings, tool);
 }
 
+/** Any vote stores the execution anew, so what still waited for one in the last snapshot was never sent. */
+function wasStillAwaited({ host }: Work, call: Call, { isRetry }: Past): boolean {
+	const entry = entryOf(host.board, call.id);
+	const { busySince } = host.board;
+	return (
+		isRetry && entry?.stage === 'posted' && (entry.asking?.expiresAt ?? Infinity) > (busySince ?? 0)
+	);
+}
+
 async function mayHaveBeenSent(work: Work, call: Call, past: Past): Promise<boolean> {
 	const write = writeOf(work, call);
-	if (!write) return !isExempt(work, call) && (past.wasPassRun || past.isUnrecorded);
+	if (!write && isExempt(work, call)) return false;
+	if (!write) return past.isUnrecorded || (past.wasPassRun && !wasStillAwaited(work, call, past));
 	return past.isUnrecorded || (await work.host.journal.findEarlierSend(write)) === 'same';
 }
 
-/** An acceptance belongs to the execution in which it was given. A rejection always stands. */
+/** Gives a call that may have run the acceptance under which it would have. */
+function withAcceptance(work: Work, call: Call, count: Count | undefined): Call {
+	const permitted = (each: Call, votes: Vote[]): Call =>
+		applyEvent(work, each, { type: 'permitted', permit: { by: 'people', votes } });
+	if (count?.result === 'accepted') return permitted(call, count.votes);
+	if (count?.result !== 'edited') return call;
+	return permitted(applyEvent(work, call, { type: 'edited', args: count.args, votes: [] }), [
+		count.vote,
+	]);
+}
+
+/** An acceptance belongs to the execution in which it was given. A rejection stands, unless it came too late. */
 async function reconcileCall(work: Work, open: Call, past: Past): Promise<void> {
 	const count = countOnBoard(work, open);
-	let call = takeBack(work, open);
-	if (count?.result === 'rejected') {
+	const wasRejectedInTime = past.isRetry && count?.result === 'rejected';
+	const isLost = !wasRejectedInTime && (await mayHaveBeenSent(work, open, past));
+	const call = takeBack(work, open);
+	if (isLost) {
+		applyEvent(work, withAcceptance(work, call, count), {
+			type: 'lost',
+			reason: SENT_EARLIER.same,
+		});
+	} else if (count?.result === 'rejected') {
 		applyEvent(work, call, { type: 'rejected', decider: { by: 'people', votes: [count.vote] } });
-	} else if (await mayHaveBeenSent(work, call, past)) {
-		if (count?.result === 'edited')
-			call = applyEvent(work, call, { type: 'edited', args: count.args, votes: [] });
-		if (count && count.result !== 'open') {
-			const permit: Permit = { by: 'people', votes: 'votes' in count ? count.votes : [count.vote] };
-			call = applyEvent(work, call, { type: 'permitted', permit });
-		}
-		applyEvent(work, call, { type: 'lost', reason: SENT_EARLIER.same });
 	} else if (!isExempt(work, call)) {
 		if (past.isRetry) applyEvent(work, call, { type: 'askedAfresh' });
 		else block(work, call, OVERWRITTEN);

@@ -6,6 +6,7 @@ import {
 	type Board,
 	close,
 	type Dispatched,
+	type Effect,
 	type Entry,
 	type Posted,
 	postedEntries,
@@ -41,11 +42,18 @@ function countsUnder(terms: Terms, { by, inPlaceOf }: Vote): boolean {
 	);
 }
 
-function votesInAdvance({ standingVotes }: Board, call: Dispatched, terms: Terms): Vote[] {
+const earlierVotes = (entry: Entry): Vote[] => ('posting' in entry ? entry.posting.votes : []);
+
+function votesInAdvance({ standingVotes }: Board, entry: Entry, terms: Terms): Vote[] {
+	const { call } = entry;
 	const standing = standingVotes
 		.filter(({ runId, toolKey }) => runId === call.runId && toolKey === call.toolKey)
 		.map(({ vote }) => vote);
-	const offered = [...(mayStand(call, terms) ? standing : []), ...call.carriedVotes];
+	const offered = [
+		...(mayStand(call, terms) ? standing : []),
+		...call.carriedVotes,
+		...earlierVotes(entry),
+	];
 	const counting = offered.filter((vote) => countsUnder(terms, vote));
 	return [...new Map(counting.map((vote) => [vote.by.id, vote])).values()];
 }
@@ -53,19 +61,47 @@ function votesInAdvance({ standingVotes }: Board, call: Dispatched, terms: Terms
 /** A call that another wait node could not deliver keeps the record of that attempt. */
 function postingFor(entry: Entry, arrival: Arrival, votes: Vote[]): Posted['posting'] {
 	const { nodeId, shown, origin } = arrival;
-	const fresh = { nodeId, shown, origin, votes, askedOf: [], missed: [], earlierNodeIds: [] };
+	const fresh = {
+		nodeId,
+		shown,
+		origin,
+		votes,
+		voidVotes: [],
+		askedOf: [],
+		missed: [],
+		earlierNodeIds: [],
+	};
 	if (!('posting' in entry)) return fresh;
 	const { askedOf, missed, earlierNodeIds } = entry.posting;
 	const passedOnBy = entry.posting.nodeId === nodeId ? [] : [entry.posting.nodeId];
-	return { ...fresh, askedOf, missed, earlierNodeIds: [...earlierNodeIds, ...passedOnBy] };
+	const voidVotes = [
+		...entry.posting.voidVotes,
+		...entry.posting.votes.filter((vote) => !votes.includes(vote)),
+	];
+	return {
+		...fresh,
+		voidVotes,
+		askedOf,
+		missed,
+		earlierNodeIds: [...earlierNodeIds, ...passedOnBy],
+	};
 }
 
-/** Those who could still vote on the call, if they were asked now. */
-export function peopleToAsk({ terms, posting, isEscalated }: Posted): Person[] {
+function yetToVote({ posting }: Posted, people: Person[]): Person[] {
 	const voters = posting.votes.map(({ by }) => by);
-	return (isEscalated ? terms.escalateTo : terms.approvers).filter(
-		(each) => !isAmong(voters, each),
-	);
+	return people.filter((each) => !isAmong(voters, each));
+}
+
+/** Where an escalation has too few people to decide the call, the first approvers are asked again beside them. */
+export function peopleToAsk(posted: Posted): Person[] {
+	const { approvers, escalateTo, required } = posted.terms;
+	if (!posted.isEscalated) return yetToVote(posted, approvers);
+	const escalation = yetToVote(posted, escalateTo);
+	if (posted.posting.votes.length + escalation.length >= required) return escalation;
+	return [
+		...escalation,
+		...yetToVote(posted, approvers).filter((each) => !isAmong(escalation, each)),
+	];
 }
 
 export function closeIfDecided(board: Board, posted: Posted): boolean {
@@ -77,7 +113,7 @@ export function closeIfDecided(board: Board, posted: Posted): boolean {
 
 export function post(board: Board, entry: Entry, arrival: Arrival, terms: Terms): void {
 	const { call } = entry;
-	const posting = postingFor(entry, arrival, votesInAdvance(board, call, terms));
+	const posting = postingFor(entry, arrival, votesInAdvance(board, entry, terms));
 	const posted: Posted = {
 		stage: 'posted',
 		call,
@@ -96,7 +132,6 @@ export function post(board: Board, entry: Entry, arrival: Arrival, terms: Terms)
 		remedy:
 			'Name more approvers, or lower Approvals Required. A link that several people share is one vote, and none where Exclude Approvers names anybody.',
 		effect: 'blocksCall',
-		isError: false,
 	});
 }
 
@@ -106,26 +141,25 @@ export function closeUnasked(
 	entry: Entry,
 	arrival: Arrival,
 	{ message, remedy }: Fault,
-	effect: 'blocksCall' | 'failsQuestion',
+	effect: Effect,
 ): void {
-	const votes = 'posting' in entry ? entry.posting.votes : [];
 	board.entries[arrival.shown.callId] = {
 		stage: 'closed',
 		call: entry.call,
-		posting: postingFor(entry, arrival, votes),
-		closure: { kind: 'unasked', message, remedy, effect, isError: true },
+		posting: postingFor(entry, arrival, earlierVotes(entry)),
+		closure: { kind: 'unasked', message, remedy, effect },
+		isHandedBack: false,
 	};
 }
 
-/** Escalates each call whose time is up or, if that could not decide it, lets it expire. */
+/** Escalates each call whose time is up or, with nobody to escalate to, lets it expire. */
 export function closeOverdue(board: Board, now: number): void {
 	for (const posted of postedEntries(board)) {
 		const { asking, posting, terms } = posted;
 		if (!asking || asking.expiresAt >= now) continue;
 		for (const id of asking.requestIds) board.requests[id].ending = { kind: 'expired' };
-		const escalated: Posted = { ...posted, asking: null, isEscalated: true };
-		const couldBeAccepted = posting.votes.length + peopleToAsk(escalated).length >= terms.required;
-		if (!posted.isEscalated && couldBeAccepted) board.entries[posting.shown.callId] = escalated;
+		if (!posted.isEscalated && yetToVote(posted, terms.escalateTo).length > 0)
+			board.entries[posting.shown.callId] = { ...posted, asking: null, isEscalated: true };
 		else close(board, posted, { kind: 'expired' });
 	}
 }

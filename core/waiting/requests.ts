@@ -63,7 +63,11 @@ export interface Ballot {
 }
 
 export function castBallot(board: Board, { requestId, approver, decisions, at }: Ballot): void {
-	const by = { id: board.requests[requestId].approver.id, name: approver };
+	// A request from state version 1 does not say whom it went to.
+	const by = {
+		id: board.requests[requestId].approver.id || approver.toLowerCase(),
+		name: approver,
+	};
 	const byCall = new Map(decisions.map((decision) => [decision.callId, decision]));
 	const answered = new Map<string, Decision[]>();
 	for (const posted of awaitedCalls(board, requestId)) {

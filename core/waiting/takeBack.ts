@@ -10,12 +10,12 @@ export function takeBack(work: Work, call: Call): Call {
 	const entry = entryOf(board, call.id);
 	delete board.entries[call.id];
 	if (call.state !== 'waiting' || !entry || !('posting' in entry)) return call;
-	const { votes, askedOf, missed } = entry.posting;
+	const { votes, voidVotes, askedOf, missed } = entry.posting;
 	if (missed.length > 0 && askedOf.length > 0)
 		warn(work.question, `The request for approval did not reach: ${missed.join(', ')}.`);
 	// An editor's vote came with the call, and so may a standing one have before. Those are on record.
 	const recorded = [...call.on.votes, ...call.votes.filter(({ isStanding }) => isStanding)];
-	const fresh = votes.filter(
+	const fresh = [...voidVotes, ...votes].filter(
 		({ by, at }) => !recorded.some((known) => known.by.id === by.id && known.at === at),
 	);
 	return applyEvent(work, call, { type: 'voted', votes: fresh, askedOf });

@@ -1,18 +1,23 @@
+import type { Bypassing } from './admitCalls';
 import { type Asker, askApprovers, remindApprovers } from './asking';
-import { type Board, type Closed, type Posted, postedEntries } from './board';
+import { type Board, type Closed, isOnBranch, type Posted, postedEntries } from './board';
 import { closeOverdue } from './postings';
 
 export type WaitStep =
 	/** These go back to the agent. Whoever is still waited for is taken up again afterwards. */
 	| { kind: 'handBack'; closed: Closed[] }
+	/** Other calls are still on their way through the branch. Parking now would hold them up. */
+	| { kind: 'standBy' }
 	/** Another wait node has open requests, whose links work only while the execution is parked there. */
 	| { kind: 'giveWay'; waiting: Posted }
 	| { kind: 'park' };
 
-function closedAt({ entries }: Board, nodeId: string): Closed[] {
-	return Object.values(entries)
+function takeClosed({ entries }: Board, nodeId: string): Closed[] {
+	const closed = Object.values(entries)
 		.filter((entry) => entry.stage === 'closed')
-		.filter((entry) => entry.posting.nodeId === nodeId);
+		.filter(({ posting, isHandedBack }) => posting.nodeId === nodeId && !isHandedBack);
+	for (const entry of closed) entry.isHandedBack = true;
+	return closed;
 }
 
 /**
@@ -22,21 +27,27 @@ function closedAt({ entries }: Board, nodeId: string): Closed[] {
 export async function waitStep(
 	board: Board,
 	asker: Asker,
-	hasRuledCalls: boolean,
+	{ ruled, diverted }: Bypassing,
+	hasPendingNodes: boolean,
 ): Promise<WaitStep> {
 	const { nodeId } = asker;
 	closeOverdue(board, asker.now);
-	const closed = closedAt(board, nodeId);
-	const posted = postedEntries(board);
-	const waiting = posted.find(({ posting }) => posting.nodeId === nodeId);
-	if (closed.length > 0 || hasRuledCalls || !waiting) return { kind: 'handBack', closed };
-	const isOthersTurn = posted.some(
-		({ call, posting, asking }) =>
-			asking && posting.nodeId !== nodeId && call.runId === waiting.call.runId,
+	const closed = takeClosed(board, nodeId);
+	const waiting = postedEntries(board).find(({ posting }) => posting.nodeId === nodeId);
+	if (closed.length + ruled.length + diverted.length > 0 || !waiting)
+		return { kind: 'handBack', closed };
+
+	const ofRun = Object.values(board.entries).filter(
+		({ call }) => call.runId === waiting.call.runId,
+	);
+	if (hasPendingNodes && ofRun.some(isOnBranch)) return { kind: 'standBy' };
+	const isOthersTurn = ofRun.some(
+		(entry) => entry.stage === 'posted' && entry.asking && entry.posting.nodeId !== nodeId,
 	);
 	if (isOthersTurn) return { kind: 'giveWay', waiting };
+
 	await remindApprovers(board, asker);
 	await askApprovers(board, asker);
-	const undelivered = closedAt(board, nodeId);
+	const undelivered = takeClosed(board, nodeId);
 	return undelivered.length > 0 ? { kind: 'handBack', closed: undelivered } : { kind: 'park' };
 }

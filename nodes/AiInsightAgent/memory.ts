@@ -1,6 +1,7 @@
 import { rememberedReply } from '../../core/run/answer';
 import { type Question, type Run, warn } from '../../core/run/state';
 import { messageOf } from '../../core/fault';
+import { digest } from '../../core/json';
 import type { SubNodes } from './subNodes';
 
 /** The part of LangChain's memory that n8n's memory sub-nodes all have. */
@@ -37,11 +38,9 @@ export async function loadHistory(
 /** Saves in input order. A memory that fails does not cost the answer. */
 export async function saveAnswers(subNodes: SubNodes, run: Run): Promise<void> {
 	for (const [index, question] of run.questions.entries()) {
-		const finishReason = question.ending?.finishReason;
-		const output =
-			question.remembered === finishReason ? undefined : rememberedReply(run, question);
-		if (output === undefined) continue;
-		question.remembered = finishReason;
+		const output = rememberedReply(run, question);
+		if (output === undefined || digest(output) === question.remembered) continue;
+		question.remembered = digest(output);
 		try {
 			const memory = (await subNodes.memory(index)) as Memory;
 			await memory.saveContext({ input: question.text }, { output });

@@ -6,6 +6,7 @@ import { memo } from '../../core/memo';
 import { connectModel, type Model } from '../../core/models/modelClient';
 import { Pacer } from '../../core/models/pacer';
 import type { Board } from '../../core/waiting/board';
+import { hasPendingNodes } from '../shared/internals/storedExecution';
 import { openJournal } from '../shared/journal';
 import { runSubWorkflow } from '../shared/subWorkflow';
 import { AnswerStream } from './answerStream';
@@ -39,6 +40,7 @@ export async function hostFor(
 		signal,
 		board,
 		journal: openJournal(context),
+		hasPendingNodes: hasPendingNodes(context),
 		source: (question, node) => subNodes.source(question, node),
 		async model(question) {
 			const account = await accounts(question);

@@ -5,6 +5,7 @@ import {
 	NodeConnectionTypes,
 } from 'n8n-workflow';
 import { Fault } from '../../core/fault';
+import { reachableFrom } from '../shared/branches';
 import { canvas } from '../shared/internals/nodeContext';
 import { assertChatCanShowCards, assertRunsOnEveryItem } from '../shared/nodeSettings';
 
@@ -15,15 +16,7 @@ export const WIRING_REMEDY =
 
 /** The nodes that an item on the Approval output can reach, the agent itself included if it leads back. */
 export function approvalBranch(context: IExecuteFunctions): Set<string> {
-	const { connections } = canvas(context);
-	const agent = context.getNode().name;
-	const branch = new Set(connections[agent]?.main?.[APPROVAL_OUTPUT]?.map(({ node }) => node));
-	for (const name of branch) {
-		if (name === agent) continue;
-		for (const connection of connections[name]?.main?.flat() ?? [])
-			if (connection) branch.add(connection.node);
-	}
-	return branch;
+	return reachableFrom(context, APPROVAL_OUTPUT, (name) => name === context.getNode().name);
 }
 
 function assertToolNodeIsUsable({ name, type, retryOnFail, onError, continueOnFail }: INode): void {

@@ -1,22 +1,24 @@
 import type { IExecuteFunctions, INodeExecutionData } from 'n8n-workflow';
 import { isoTime } from '../../core/clock';
-import { Fault, messageOf } from '../../core/fault';
+import { messageOf } from '../../core/fault';
+import { admitCalls } from '../../core/waiting/admitCalls';
 import { type Asker, newestNotice, type Notice } from '../../core/waiting/asking';
 import { type Board, postedEntries } from '../../core/waiting/board';
-import { nextDueAt, startClocks, stopClocks } from '../../core/waiting/clocks';
+import { catchUpClocks, nextDueAt, startClocks } from '../../core/waiting/clocks';
 import { takeClosedRequests } from '../../core/waiting/requests';
 import { waitStep } from '../../core/waiting/waitStep';
-import { hasAgentRun, openBoard } from '../shared/board';
+import { openBoard } from '../shared/board';
 import { assertHostIsSupported } from '../shared/hostCheck';
-import { canvas } from '../shared/internals/nodeContext';
+import { hasPendingNodes } from '../shared/internals/storedExecution';
 import { assertRunsOnEveryItem } from '../shared/nodeSettings';
 import { showWarnings } from '../shared/output';
+import { pairedWith } from '../shared/pairing';
 import { hasExpression } from '../shared/parameters';
 import { sessions } from '../shared/sessions';
-import { admitCalls } from './admitCalls';
 import { clearAlarm, N8N_TIMER_DELAY_MS, setAlarm } from './alarm';
 import { CHANNELS } from './channels';
 import type { Message, Messenger } from './channels/channel';
+import { assertHasRun, errorBranchOf, inputCalls } from './input';
 import { reviewLink, wakeLink } from './links';
 import { handBackOutput, itemFor } from './outputs';
 import { parameterNames, termsReader } from './readTerms';
@@ -44,6 +46,11 @@ async function park(
 	await context.putExecutionToWait(new Date(dueAt + N8N_TIMER_DELAY_MS));
 	setAlarm(executionId, dueAt, wakeLink(context, board.parkId));
 
+	// After a restart, n8n's timer passes the input on as it is.
+	const items = context.getInputData();
+	for (const [place, item] of items.entries())
+		items[place] = { ...item, json: { ...item.json, stillWaiting: true } };
+
 	const deadlines = postedEntries(board).flatMap(({ asking }) => asking?.expiresAt ?? []);
 	const expiresAt = isoTime(deadlines.reduce((first, deadline) => Math.min(first, deadline)));
 	// A Webhook trigger may hand this item to its caller, who is not an approver: it holds no link.
@@ -60,15 +67,6 @@ async function park(
 	];
 }
 
-function assertHasRun(context: IExecuteFunctions): void {
-	if (hasAgentRun(context)) return;
-	throw new Fault(
-		'setup',
-		'No AI Insight Agent has run in this execution, so nothing could run an accepted call',
-		'Keep this node in the same workflow as the agent, and use Execute workflow rather than Execute step.',
-	);
-}
-
 export async function execute(context: IExecuteFunctions): Promise<INodeExecutionData[][]> {
 	const node = context.getNode();
 	assertHostIsSupported(context);
@@ -78,20 +76,23 @@ export async function execute(context: IExecuteFunctions): Promise<INodeExecutio
 	// Under "retry execution", the agent first finds out which of the calls may have run.
 	if (board.executionId !== context.getExecutionId()) return [context.getInputData()];
 	clearAlarm(board.executionId);
-	startClocks(board, Date.now());
-	const now = stopClocks(board, Date.now());
+	const now = catchUpClocks(board, Date.now());
 
 	const channel = CHANNELS[String(node.parameters.channel)];
 	const messenger = await channel.open(context);
-	const undelivered = context.continueOnFail() ? 'blocksCall' : 'failsQuestion';
-	const isPerCall = hasExpression(context, parameterNames(channel));
-	const hasErrorBranch =
-		node.onError === 'continueErrorOutput' &&
-		Boolean(canvas(context).connections[node.name]?.main?.[1]?.length);
-	const bypassing = await admitCalls(context, board, {
+	const undelivered = context.continueOnFail() ? 'passedOn' : 'failsQuestion';
+	const isOneCallsFault =
+		!context.continueOnFail() && hasExpression(context, parameterNames(channel));
+	const errorBranch = errorBranchOf(context);
+	const source = context.getInputSourceData();
+	const bypassing = await admitCalls(board, {
+		nodeId: node.id,
+		fromNode: source.previousNode,
+		calls: inputCalls(context),
+		originOf: (place) => ({ ...pairedWith(source, place) }),
 		termsAt: termsReader(context, channel, messenger),
-		badTerms: isPerCall ? 'blocksCall' : undelivered,
-		hasErrorBranch,
+		badTerms: isOneCallsFault ? 'blocksCall' : undelivered,
+		hasFallback: errorBranch === 'fallback',
 	});
 
 	const warnings: string[] = [];
@@ -102,7 +103,7 @@ export async function execute(context: IExecuteFunctions): Promise<INodeExecutio
 		send: (notice) => messenger.send(messageFor(context, notice)),
 		warn: (warning) => warnings.push(warning),
 	};
-	const step = await waitStep(board, asker, bypassing.ruled.length + bypassing.diverted.length > 0);
+	const step = await waitStep(board, asker, bypassing, hasPendingNodes(context));
 	const closedRequests = takeClosedRequests(board, node.id);
 	if (closedRequests.length > 0)
 		await messenger
@@ -111,6 +112,7 @@ export async function execute(context: IExecuteFunctions): Promise<INodeExecutio
 	showWarnings(context, warnings);
 
 	if (step.kind === 'park') return park(context, board, messenger);
-	if (step.kind === 'giveWay') return [[itemFor(step.waiting)]];
-	return handBackOutput(context, step.closed, bypassing, hasErrorBranch);
+	if (step.kind === 'standBy') return [[]];
+	if (step.kind === 'giveWay') return [[itemFor(step.waiting, { stillWaiting: true })]];
+	return handBackOutput(context, step.closed, bypassing, errorBranch);
 }

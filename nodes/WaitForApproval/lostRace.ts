@@ -32,6 +32,7 @@ async function awaitTurn(
 	) {
 		const stored = await read();
 		const board = storedBoard(stored?.executionData?.contextData ?? {});
+		if (board) claim.stopClocksIfHeld(board);
 		const reply = board && (await answerVisit(visit, board));
 		if (reply && !reply.ballot) return reply;
 		if (!stored || stored.resultData.error) break;

@@ -8,7 +8,7 @@ import { type JsonObject, omit } from '../../core/json';
 import type { Closed, Posted } from '../../core/waiting/board';
 import { countVotes } from '../../core/waiting/vote';
 import { attributeOutputTo } from '../shared/internals/nodeContext';
-import type { Bypassing } from './admitCalls';
+import type { Bypassing } from '../../core/waiting/admitCalls';
 
 /** A node before this one may have set them, and they must not pass for an approver's. */
 const DECISION_FIELDS = [
@@ -19,6 +19,7 @@ const DECISION_FIELDS = [
 	'editedArgs',
 	'error',
 	'undelivered',
+	'stillWaiting',
 ];
 
 const originOf = ({ posting }: Posted | Closed): IPairedItemData =>
@@ -47,40 +48,48 @@ function outcomeFields({ closure, posting }: Closed): JsonObject {
 }
 
 function errorOf({ closure }: Closed): string | undefined {
-	return closure.kind === 'unasked' && closure.isError
+	return closure.kind === 'unasked' && closure.effect === 'passedOn'
 		? `${closure.message}. ${closure.remedy}`
 		: undefined;
 }
 
-/** n8n moves a lone `error` to the error output, and puts back the fields of the item that it is paired with. */
-function errorItems(context: IExecuteFunctions, failed: Closed[]): INodeExecutionData[] {
+/** Where the node's error output leads: nowhere, to nodes that lead on to the agent, or to a dead end such as an alert. */
+export type ErrorBranch = 'none' | 'fallback' | 'deadEnd';
+
+/** n8n looks the items of the error output up under one node, so only those that came from one can take it. */
+function errorsOfOneSource(context: IExecuteFunctions, closed: Closed[]): Closed[] {
+	const failed = closed.filter(errorOf);
 	const source = failed.length > 0 ? originOf(failed[0]).sourceOverwrite : undefined;
 	if (source) attributeOutputTo(context, source);
-	// n8n looks them all up under one node. Those from another leave the next time.
-	return failed
-		.filter((entry) => originOf(entry).sourceOverwrite?.previousNode === source?.previousNode)
-		.map((entry) => ({ json: { error: errorOf(entry) }, pairedItem: originOf(entry) }));
+	return failed.filter(
+		(entry) => originOf(entry).sourceOverwrite?.previousNode === source?.previousNode,
+	);
 }
 
 export function handBackOutput(
 	context: IExecuteFunctions,
 	closed: Closed[],
 	{ ruled, diverted }: Bypassing,
-	hasErrorBranch: boolean,
+	errorBranch: ErrorBranch,
 ): INodeExecutionData[][] {
 	const input = context.getInputData();
-	const failed = new Set(hasErrorBranch ? closed.filter(errorOf) : []);
+	const failed = errorBranch === 'none' ? [] : errorsOfOneSource(context, closed);
+	const takenOver = new Set(errorBranch === 'fallback' ? failed : []);
+	// n8n moves a lone `error` to the error output, and puts back the fields of the item that it is paired with.
+	const errors = [
+		...failed.map((entry) => ({ json: { error: errorOf(entry) }, pairedItem: originOf(entry) })),
+		...diverted.map((item) => ({
+			json: { error: 'Another node is asking about this call.' },
+			pairedItem: { item },
+		})),
+	];
 	return [
 		[
 			...ruled.map((item) => ({ ...input[item], pairedItem: { item } })),
 			...closed
-				.filter((entry) => !failed.has(entry))
+				.filter((entry) => !takenOver.has(entry))
 				.map((entry) => itemFor(entry, outcomeFields(entry))),
-			...errorItems(context, [...failed]),
-			...diverted.map((item) => ({
-				json: { error: 'Another node is asking about this call.' },
-				pairedItem: { item },
-			})),
+			...errors,
 		],
 	];
 }

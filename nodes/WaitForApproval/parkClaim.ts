@@ -1,11 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { IRunExecutionData, IWebhookFunctions } from 'n8n-workflow';
 import { messageOf } from '../../core/fault';
+import type { Board } from '../../core/waiting/board';
 import { keyStore } from '../shared/internals/keyStore';
 import { storedExecutionReader } from '../shared/internals/storedExecution';
 
-/** The claims that this process holds. Under a concurrency limit, one may wait long for its turn. */
-const held = new Set<string>();
+/** The claims that this process holds, and since when. Under a concurrency limit, one may wait long for its turn. */
+const held = new Map<string, number>();
 
 /** An execution that state version 1 parked has no board, and its id is blank. */
 export function parkIdOf(stored: IRunExecutionData | undefined): string | undefined {
@@ -39,9 +40,14 @@ export class ParkClaim {
 		return held.has(this.key);
 	}
 
+	/** n8n stores nothing while a resume waits for its turn, but the approvers' clocks already stand still. */
+	stopClocksIfHeld(board: Board): void {
+		if (board.parkId === this.parkId) board.busySince ??= held.get(this.key) ?? null;
+	}
+
 	async take(): Promise<boolean> {
 		if (this.isHeldHere) return false;
-		held.add(this.key);
+		held.set(this.key, Date.now());
 		let isEntered = false;
 		let isCurrent = false;
 		try {

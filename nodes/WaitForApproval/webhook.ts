@@ -72,13 +72,14 @@ async function answerApprover(
 	board: Board,
 ): Promise<IWebhookResponseData> {
 	const visit = readVisit(context);
+	const claim = new ParkClaim(context, board.parkId);
+	claim.stopClocksIfHeld(board);
 	const reply = await answerVisit(visit, board);
 	if (!reply.ballot) {
 		// After a restart no process has an alarm for the execution, until somebody opens a link.
 		if (visit.link) setAlarm(board.executionId, nextDueAt(board), wakeLink(context, board.parkId));
 		return send(context, reply);
 	}
-	const claim = new ParkClaim(context, board.parkId);
 	if (!(await claim.take())) {
 		void answerAfterLostRace(context, claim, visit, (later) => send(context, later));
 		return { noWebhookResponse: true };

@@ -1,3 +1,4 @@
+import type { Logger } from 'n8n-workflow';
 import { messageOf } from '../../core/fault';
 import { digest } from '../../core/json';
 import { assertStoredShape } from '../../core/storedShape';
@@ -13,12 +14,22 @@ import {
 /** Far longer than n8n can hold an old snapshot that it may still write back. */
 const KEPT_WHILE_PARKED_MS = 10 * 60_000;
 
-function clearQuietly(journal: Journal, { logger }: Pick<RunningContext, 'logger'>): () => void {
-	return () => {
+/** By execution. A later park replaces the timer, so that a loop's keys are cleared once. */
+const clearings = new Map<string, NodeJS.Timeout>();
+
+function scheduleClearing(
+	executionId: string,
+	journal: Journal,
+	logger: Logger,
+	delayMs: number,
+): void {
+	const clear = (): void => {
+		clearings.delete(executionId);
 		journal
 			.clear()
 			.catch((error: unknown) => logger.warn(`The journal was not cleared: ${messageOf(error)}`));
 	};
+	clearings.set(executionId, setTimeout(clear, delayMs).unref());
 }
 
 /** The execution's journal. It is kept for as long as the execution can be retried or come back. */
@@ -28,12 +39,16 @@ export function openJournal(context: RunningContext): Journal {
 	assertStoredShape(journalState, state);
 	if (context.getMode() === 'retry') state.isBehind = true;
 	const journal = new Journal(keyStore(context, digest(lineageToken(context))), state);
-	const clear = clearQuietly(journal, { logger: context.logger });
+	const { logger } = context;
+	const executionId = context.getExecutionId();
+	clearTimeout(clearings.get(executionId));
+	clearings.delete(executionId);
 	onceExecutionIsStored(context, (status) => {
 		const hasWaitingCalls = Object.keys(flow.mcpInsightBoard?.entries ?? {}).length > 0;
-		if (status === 'success') clear();
+		if (status === 'success') scheduleClearing(executionId, journal, logger, 0);
 		// Parked at somebody else's node, the execution may end without running one of ours again.
-		if (status === 'waiting' && !hasWaitingCalls) setTimeout(clear, KEPT_WHILE_PARKED_MS).unref();
+		if (status === 'waiting' && !hasWaitingCalls)
+			scheduleClearing(executionId, journal, logger, KEPT_WHILE_PARKED_MS);
 	});
 	return journal;
 }

@@ -1,3 +1,5 @@
+import { digest } from '../../core/json';
+import { rememberedReply } from '../../core/run/answer';
 import { DEFAULTS } from '../../core/limits';
 import {
 	postVersion1Calls,
@@ -8,7 +10,7 @@ import { migrateVersion1Run, type Version1Run } from '../../core/run/migrations/
 import type { Run } from '../../core/run/state';
 import type { Board } from '../../core/waiting/board';
 import { type AnyContext, canvas } from './internals/nodeContext';
-import { executionContexts, pendingNodes } from './internals/storedExecution';
+import { executionContexts, stackedNodes } from './internals/storedExecution';
 import { pairedWith } from './pairing';
 
 interface Version1StoredRun {
@@ -19,7 +21,7 @@ interface Version1StoredRun {
 }
 
 function stackedItems(context: AnyContext): StackedItem[] {
-	return pendingNodes(context).flatMap(({ data, source }) =>
+	return stackedNodes(context).flatMap(({ data, source }) =>
 		(data.main?.[0] ?? []).map(({ json }, item) => ({
 			json: json as Version1Item,
 			origin: { ...pairedWith(source?.main?.[0], item) },
@@ -30,7 +32,7 @@ function stackedItems(context: AnyContext): StackedItem[] {
 function migrateStoredRun(stored: Version1StoredRun, old: Version1Run, nodeNames: string[]): Run {
 	const run = migrateVersion1Run(old, nodeNames);
 	for (const index of stored.remembered ?? [])
-		run.questions[index].remembered = run.questions[index].ending?.finishReason;
+		run.questions[index].remembered = digest(rememberedReply(run, run.questions[index]));
 	delete stored.remembered;
 	// Version 1 stored the default as though the user had set it.
 	if (stored.options.modelRetries === DEFAULTS.modelRetries) delete stored.options.modelRetries;

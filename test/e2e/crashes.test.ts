@@ -80,8 +80,9 @@ testAcrossCrash(
 
 		note = 'This is solved now';
 		const [answer] = await flow.answers(await retry(id));
-		expect(ran(flow)).toEqual(['T1', 'T2', 'T3']);
-		expect(outcomes(answer)).toEqual(['unknown', 'unknown', 'success']);
+		// Nothing tells which of the reworded writes are the two that were sent.
+		expect(ran(flow)).toEqual(['T1', 'T2']);
+		expect(outcomes(answer)).toEqual(['unknown', 'unknown', 'unknown']);
 	},
 );
 

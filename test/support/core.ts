@@ -148,6 +148,7 @@ export async function loopWith({ model, ...setup }) {
 				audit: new AuditLog({ show() {} }),
 				board,
 				journal,
+				hasPendingNodes: true,
 				model: async () => model,
 				source: async (_question, node) => setup.sources.find(({ name }) => name === node),
 			};

@@ -4,10 +4,10 @@ import { answerOf } from '../../core/run/answer';
 import { runPass } from '../../core/run/loop';
 import { startRun } from '../../core/run/startRun';
 import { run as runShape } from '../../core/run/state';
-import { board as boardShape, emptyBoard, entryOf } from '../../core/waiting/board';
-import { nextDueAt, startClocks, stopClocks } from '../../core/waiting/clocks';
+import { board as boardShape, emptyBoard } from '../../core/waiting/board';
+import { catchUpClocks, nextDueAt, startClocks, stopClocks } from '../../core/waiting/clocks';
 import { Journal } from '../../core/waiting/journal';
-import { post } from '../../core/waiting/postings';
+import { admitCalls } from '../../core/waiting/admitCalls';
 import { castBallot } from '../../core/waiting/requests';
 import { readReturned } from '../../core/waiting/returned';
 import { waitStep } from '../../core/waiting/waitStep';
@@ -45,10 +45,12 @@ export const plannedModel = {
 /**
  * Agent ⇄ Wait with no n8n. As there, the state is stored only when the execution parks, resumes
  * or ends, and the journal's keys outlive it. `termsFor` gives the wait node's parameters for a
- * call, and `after` is a node between the wait node and the agent.
+ * call, `pathOf` the node that a Switch sends it to (`rule`, `filter` or a wait node's name), and
+ * `after` is a node between the wait nodes and the agent.
  */
 export function simulation({
 	termsFor = () => TERMS,
+	pathOf = () => 'wait',
 	after = (item) => item,
 	model = plannedModel,
 	...setup
@@ -64,7 +66,11 @@ export function simulation({
 		/** How many items the agent has put on the branch. */
 		itemCount: 0,
 		/** What the database holds. */
-		stored: { journal: { counts: {}, isBehind: false }, board: emptyBoard('1'), at: 'start' },
+		stored: {
+			journal: { counts: {}, isBehind: false },
+			board: emptyBoard('1'),
+			stack: [{ node: 'agent', items: [] }],
+		},
 		/** Set to kill the process when the nth next step begins: a journal entry, a call or its reply. */
 		stepsUntilCrash: Infinity,
 	};
@@ -93,7 +99,10 @@ export function simulation({
 			};
 			return { ...real, call };
 		};
-		const pass = async (items) => {
+		const agent = async ({ items, from }) => {
+			state.run ??= await startRun(questionInputs(setup), executionId);
+			if (state.run.questions.every(({ ending }) => ending))
+				throw new Error('An item came after the answers');
 			stopClocks(state.board, world.now);
 			const host = {
 				executionId,
@@ -102,58 +111,82 @@ export function simulation({
 				audit: new AuditLog({ show: (row) => isDead || world.rows.push(row) }),
 				board: state.board,
 				journal: new Journal(store, state.journal),
+				hasPendingNodes: state.stack.length > 0,
 				model: async () => model,
 				source,
 			};
-			const returned = items.map((item) => readReturned(item, state.run.id, 'Rule'));
-			const result = await runPass(state.run, host, returned);
+			const result = await runPass(
+				state.run,
+				host,
+				items.map((item) => readReturned(item, state.run.id, from)),
+			);
 			if (result.fault) throw result.fault;
 			state.board.executionId = executionId;
-			world.itemCount += result.outgoing?.length ?? 0;
-			return result.outgoing?.map(({ approval }) => approval);
+			const outgoing = result.outgoing?.map(({ approval }) => approval) ?? [];
+			world.itemCount += outgoing.length;
+			const paths = [...Map.groupBy(outgoing, pathOf)].sort(([a], [b]) => a.localeCompare(b));
+			state.stack.unshift(...paths.map(([node, calls]) => ({ node, items: calls })));
 		};
-		const wait = async (items) => {
+		const toAgent = (items, from) =>
+			items.length > 0 && state.stack.unshift({ node: 'agent', items, from });
+		/** True if it parks. */
+		const wait = async ({ node: nodeId, items, isPassedThrough }) => {
 			const { board } = state;
-			if (board.executionId !== executionId) return items;
-			for (const shown of items) {
-				const entry = entryOf(board, shown.callId);
-				if (entry?.stage === 'posted') entry.isResent = false;
-				if (entry?.stage === 'sent')
-					post(board, entry, { nodeId: 'wait', shown, origin: {} }, termsFor(shown));
-			}
+			if (isPassedThrough || board.executionId !== executionId)
+				return void toAgent(items.map(after), 'Rule');
+			const termsAt = async (place) => termsFor(items[place]);
+			const bypassing = await admitCalls(board, {
+				nodeId,
+				calls: items,
+				originOf: () => ({}),
+				termsAt,
+				badTerms: 'blocksCall',
+			});
 			const send = async (notice) => (world.notices.push({ ...notice, executionId }), {});
-			const now = stopClocks(board, world.now);
-			const next = await waitStep(
-				board,
-				{ nodeId: 'wait', now, undelivered: 'failsQuestion', send, warn() {} },
-				false,
+			const asker = {
+				nodeId,
+				now: catchUpClocks(board, world.now),
+				undelivered: 'failsQuestion',
+				send,
+				warn() {},
+			};
+			const next = await waitStep(board, asker, bypassing, state.stack.length > 0);
+			const leaving = next.closed ?? [next.waiting ?? []].flat();
+			toAgent(
+				leaving.map(({ posting }) => after(posting.shown)),
+				'Rule',
 			);
-			return next.kind === 'park' ? undefined : next.closed.map(({ posting }) => posting.shown);
+			return next.kind === 'park';
 		};
 		const run = async () => {
 			state.journal.isBehind ||= executionId !== '1';
-			state.run ??= await startRun(questionInputs(setup), executionId);
-			let { items } = state;
-			if (state.at !== 'wait') items = await pass(state.at === 'start' ? [] : items.map(after));
-			while (items) {
-				expect(items.length).toBeGreaterThan(0);
-				const back = await wait(items);
-				if (!back) break;
-				items = await pass(back.map(after));
+			for (let nodes = 0; state.stack.length > 0; nodes++) {
+				expect(nodes).toBeLessThan(1_000);
+				const next = state.stack.shift();
+				if (next.node === 'agent') await agent(next);
+				else if (next.node === 'rule')
+					toAgent(
+						next.items.map((item) => ({ ...item, decision: 'accept' })),
+						'Rule',
+					);
+				else if (next.node !== 'filter' && (await wait(next))) {
+					state.stack.unshift(next);
+					startClocks(state.board, world.now);
+					break;
+				}
 			}
-			if (items) startClocks(state.board, world.now);
-			world.stored = copy({ ...state, items, at: items ? 'parked' : 'end' });
+			world.stored = copy(state);
 			expect(runShape.safeParse(world.stored.run).error).toBeUndefined();
 			expect(boardShape.safeParse(world.stored.board).error).toBeUndefined();
-			return world.stored.at;
+			return state.stack.length > 0 ? 'parked' : 'end';
 		};
 		world.status = await Promise.race([run(), crash.promise]);
 		world.stepsUntilCrash = Infinity;
 	}
 
-	function resume(at) {
-		world.stored.at = at;
-		if (at === 'wait') stopClocks(world.stored.board, world.now);
+	function resume(by) {
+		world.stored.stack[0].isPassedThrough = by === 'timer';
+		if (by === 'request') stopClocks(world.stored.board, world.now);
 		return execute();
 	}
 
@@ -179,20 +212,20 @@ export function simulation({
 			if (!reply.ballot) return reply;
 			onConfirmed(calls, decisions);
 			castBallot(world.stored.board, reply.ballot);
-			await resume('wait');
+			await resume('request');
 			return reply;
 		},
 		alarm() {
 			world.now = Math.max(world.now, nextDueAt(world.stored.board) + 1);
-			return resume('wait');
+			return resume('request');
 		},
 		/** n8n's own timer, which passes the wait node's input through. */
-		timer: () => resume('agent'),
+		timer: () => resume('timer'),
 		snapshot: () => copy(world.stored),
 		/** n8n writes an older snapshot over the present one, and resumes it. */
 		replay(snapshot) {
 			world.stored = copy(snapshot);
-			return resume('agent');
+			return resume('timer');
 		},
 		retry() {
 			world.executionId += '+';

@@ -13,7 +13,7 @@ const read = (amount) => ['read', { amount }];
 const question = (...turns) => JSON.stringify({ turns });
 const accept = (fields) => () => ({ decision: 'accept', ...fields });
 
-async function started(questions, terms, settings) {
+async function started(questions, terms, settings, branch) {
 	const source = memorySource('S', TOOLS);
 	const termsFor = (call) => ({
 		...TERMS,
@@ -24,6 +24,7 @@ async function started(questions, terms, settings) {
 		questions: [questions].flat(),
 		termsFor,
 		settings,
+		...branch,
 	});
 	await world.start();
 	return Object.assign(world, {
@@ -151,4 +152,78 @@ test('the items on the branch grow with calls plus votes', async () => {
 	}));
 	for (const notice of [...world.notices]) await world.vote(notice);
 	expect([world.sent().length, world.notices.length, world.itemCount]).toEqual([200, 20, 219]);
+});
+
+test('an escalation with too few people of its own asks the first approvers again', async () => {
+	const terms = { approvers: people('ops', 'lead'), required: 2, escalateTo: people('finance') };
+	const world = await started(question([pay(1)]), terms);
+	await world.alarm();
+	expect(world.told().slice(2)).toEqual([
+		'escalation finance',
+		'escalation ops',
+		'escalation lead',
+	]);
+});
+
+describe('the branch', () => {
+	const two = [question([pay(1)]), question([pay(2)])];
+
+	test('a rule that accepts expired calls accepts none that nobody could be asked about', async () => {
+		const terms = ({ amount }) => {
+			if (amount === 1) throw new Error('To Email is empty');
+			return { required: 2 };
+		};
+		const world = await started(
+			two,
+			terms,
+			{},
+			{ after: (item) => ({ ...item, decision: 'accept' }) },
+		);
+		expect(world.audit()).toMatchObject([{ status: 'blocked' }, { status: 'blocked' }]);
+	});
+
+	test("a rule's calls run before anybody is asked, wherever it stands on the canvas", async () => {
+		const pathOf = ({ args }) => (args.amount === 1 ? 'a wait' : 'rule');
+		const world = await started(two, {}, {}, { pathOf });
+		expect([world.sent(), world.told()]).toEqual([[2], ['request ops']]);
+	});
+
+	test('a call that a filter dropped is blocked, and the other answers come out', async () => {
+		const world = await started(
+			two,
+			{},
+			{},
+			{ pathOf: ({ args }) => (args.amount === 1 ? 'filter' : 'wait') },
+		);
+		await world.vote(world.to('ops'));
+		expect(world.audit()).toMatchObject([
+			{ reason: expect.stringContaining('dropped it') },
+			{ outcome: 'success' },
+		]);
+	});
+
+	test('a call that is routed to another wait node while it waits keeps its votes', async () => {
+		let node = 'day';
+		const terms = ({ amount }) =>
+			amount === 1
+				? { approvers: people('ops', 'lead'), required: 2 }
+				: { approvers: people('finance') };
+		const world = await started(two, terms, {}, { pathOf: () => node });
+		await world.vote(world.to('ops'));
+		node = 'night';
+		await world.vote(world.to('finance'));
+		await world.vote(world.to('lead'));
+		expect(world.audit()[0]).toMatchObject({ approver: 'ops, lead', outcome: 'success' });
+	});
+});
+
+test('after a crash, a read that still waited for its vote is asked for afresh', async () => {
+	const world = await started([question([pay(1)]), question([read(2)])], ({ amount }) => ({
+		approvers: people(amount === 1 ? 'ops' : 'lead'),
+	}));
+	world.stepsUntilCrash = 4;
+	await world.vote(world.to('ops'));
+	await world.retry();
+	await world.vote(world.to('lead'));
+	expect(world.audit()).toMatchObject([{ outcome: 'unknown' }, { outcome: 'success' }]);
 });

@@ -7,9 +7,10 @@ const inputSchema = object({ key: text, route: { type: 'integer' } });
 const TOOLS = [
 	{ name: 'read', annotations: { readOnlyHint: true }, inputSchema },
 	{ name: 'log', inputSchema },
+	{ name: 'note', inputSchema },
 	{ name: 'pay', inputSchema },
 ];
-const SETTINGS = { approval: 'never', alwaysAsk: ['pay'] };
+const SETTINGS = { approval: 'never', alwaysAsk: ['pay', 'note'] };
 
 /** A call's `route` picks its terms, so an edit can send it to other approvers. */
 const ROUTES = [
@@ -19,9 +20,13 @@ const ROUTES = [
 	{ approvers: people('finance'), escalateTo: people('director') },
 	{ approvers: people('lead', 'finance'), required: 2, escalateTo: people('director', 'lead') },
 ].map((terms) => ({ ...TERMS, ...terms }));
+const WAIT_NODES = ['first wait', 'first wait', 'second wait', 'second wait', 'first wait'];
 
 const route = fc.nat(ROUTES.length - 1);
-const plannedCall = fc.tuple(fc.constantFrom('pay', 'pay', 'pay', 'log', 'read', 'missing'), route);
+const plannedCall = fc.tuple(
+	fc.constantFrom('pay', 'pay', 'pay', 'note', 'log', 'read', 'missing'),
+	route,
+);
 const turn = fc.oneof(
 	{ weight: 12, arbitrary: fc.array(plannedCall, { minLength: 1, maxLength: 3 }) },
 	fc.constant('fail'),
@@ -67,6 +72,7 @@ async function play(planned, events, { crashesAtFirst, acceptsExpired }) {
 		sources: [source],
 		questions: questionsOf(planned),
 		settings: SETTINGS,
+		pathOf: ({ tool, args }) => (tool === 'note' ? 'rule' : WAIT_NODES[args.route]),
 		termsFor: ({ args }) => ROUTES[args.route],
 		after: (item) =>
 			acceptsExpired ? { ...item, decision: 'accept', approver: 'director' } : item,

@@ -67,6 +67,7 @@ function postStamped(
 			shown: json,
 			origin,
 			votes: [],
+			voidVotes: [],
 			askedOf: [],
 			missed: missedApprovers,
 			earlierNodeIds: [],
@@ -88,7 +89,7 @@ function postStamped(
 	(board.requests[round.id] = memo(requests, round.id, request)).calls.push(json);
 	if (!decision || !at) return;
 	posted.posting.votes.push({
-		by: { id: approver, name: approver },
+		by: { id: approver.toLowerCase(), name: approver },
 		decision,
 		at,
 		reason,

@@ -16,7 +16,7 @@ const approvers: INodeProperties = {
 
 /** An address says who is meant, whatever name stands beside it. */
 function recipientNamed(name: string): Recipient {
-	const address = name.split(/[\s<>]|mailto:/i).find((word) => /.@./.test(word));
+	const address = name.split(/[\s<>()[\]"]|mailto:/i).find((word) => /.@./.test(word));
 	return { id: (address ?? name).toLowerCase().replace(/\s+/g, ' '), name, isShared: false };
 }
 

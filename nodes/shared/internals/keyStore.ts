@@ -41,22 +41,15 @@ export function keyStore(context: AnyContext, prefix: string): KeyStore {
 	const rowOf = (key: string): Row => ({ workflow, node: { id: `mcp-insight:${prefix}:${key}` } });
 	const has = async (key: string): Promise<boolean> =>
 		(await deduplication().getProcessedDataCount('node', rowOf(key), MODE)) > 0;
+	const add = async (key: string): Promise<boolean> =>
+		(await deduplication().checkProcessedAndRecord([key], 'node', rowOf(key), MODE)).new.length > 0;
 	return {
 		has,
-		async add(key) {
-			try {
-				const recorded = await deduplication().checkProcessedAndRecord(
-					[key],
-					'node',
-					rowOf(key),
-					MODE,
-				);
-				return recorded.new.length > 0;
-			} catch (error) {
-				if (await has(key)) return false;
-				throw error;
-			}
-		},
+		// The loser of a race fails on the primary key. By its next try the key is there or, released, is free.
+		add: (key) =>
+			add(key)
+				.catch(() => add(key))
+				.catch(() => add(key)),
 		remove: (key) => deduplication().clearAllProcessedItems('node', rowOf(key), MODE),
 	};
 }

@@ -12,9 +12,16 @@ export function executionContexts(context: AnyContext): IExecuteContextData {
 }
 
 /** The node that is running or parked, and those that are still to run, each with its input. */
-export function pendingNodes(context: AnyContext): IExecuteData[] {
+export function stackedNodes(context: AnyContext): IExecuteData[] {
 	const { runExecutionData, executeData } = internals(context);
 	return [...new Set([executeData, ...(runExecutionData.executionData?.nodeExecutionStack ?? [])])];
+}
+
+/** Whether any node is still to run after this one, or holds items while it waits for another input. */
+export function hasPendingNodes(context: RunningContext): boolean {
+	const { nodeExecutionStack = [], waitingExecution = {} } =
+		internals(context).runExecutionData.executionData ?? {};
+	return nodeExecutionStack.length > 0 || Object.keys(waitingExecution).length > 0;
 }
 
 /** The same for an execution and its retries, and for no other. */
