@@ -353,7 +353,11 @@ describe('modes', () => {
 			'Draw it',
 			{ output: RAW, chart: { type: 'bar', data: { labels: ['May'], datasets: chart.datasets } } },
 		],
-		[{ mode: 'oneShot', presentation: 'chart' }, 'Tell me', { output: RAW, warnings: [] }],
+		[
+			{ mode: 'oneShot', presentation: 'chart' },
+			'Tell me',
+			{ output: RAW, warnings: [expect.stringContaining('only one call')] },
+		],
 	])('%j on "%s"', async (options, question, expected) => {
 		const flow = await agentFlow({ script, server: await sales(), toolset: unasked(), options });
 		const [answer] = await flow.ask(question);

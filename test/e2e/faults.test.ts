@@ -46,7 +46,7 @@ describe.each(MISBEHAVIOURS)(
 			expect(await flow.ask(closing('T1', 'BAD', 'BAD'), closing('T2', 'T3'))).toMatchObject([
 				{
 					toolCalls: [{ outcome: 'success' }, { outcome: 'unknown' }, { status: 'blocked' }],
-					warnings: [expect.stringMatching(cause)],
+					warnings: [expect.stringMatching(cause), expect.stringContaining('never repeated')],
 				},
 				{ output: 'Results: closed T2 | closed T3', warnings: [] },
 			]);

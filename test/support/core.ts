@@ -139,13 +139,14 @@ export async function loopWith({ model, ...setup }) {
 	const journal = new Journal(memoryKeys(), { counts: {}, isBehind: false });
 	const loop = {
 		run: await startRun(questionInputs(setup), '1'),
+		rows: [],
 		async pass(items = []) {
 			loop.run = JSON.parse(JSON.stringify(loop.run));
 			const host = {
 				executionId: '1',
 				concurrency: 16,
 				clock: systemClock,
-				audit: new AuditLog({ show() {} }),
+				audit: new AuditLog({ show: (row) => loop.rows.push(row) }),
 				board,
 				journal,
 				hasPendingNodes: true,
