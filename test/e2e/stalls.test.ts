@@ -58,11 +58,11 @@ test.each([
 	[LOOPING, /runs for longer/],
 	['{{ (1..99999999) | size }}', /builds a text or list longer/],
 ])('the template %s is refused for each result', async (resultTemplate, warning) => {
-	const question = plan([['note'], ['note']]);
-	const { warnings, toolCalls } = await answerWhileHealthy(question, {
+	const question = plan([['note'], ['note', { text: 'Again' }]]);
+	const { warnings } = await answerWhileHealthy(question, {
 		toolset: { resultTemplate },
 	});
-	expect([warnings, toolCalls.length]).toEqual([[expect.stringMatching(warning)], 2]);
+	expect(warnings).toEqual(Array(2).fill(expect.stringMatching(warning)));
 });
 
 test('an unclosed code fence is no JSON', async () => {
