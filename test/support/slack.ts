@@ -11,6 +11,7 @@ const CONVERSATIONS = {
 	U0OPS00001: 'D0OPS00001',
 	'#busy': 'C0BUSY0001',
 };
+const MEMBERS = { 'ops@example.com': 'U0OPS00001', 'lead@example.com': 'U0LEAD0001' };
 const within = (object, most) => object.text.length >= 1 && object.text.length <= most;
 
 /** The limits that Block Kit's reference gives for the blocks that we send. */
@@ -36,10 +37,8 @@ export async function startSlack() {
 		const raw = await text(request);
 		if (request.headers.authorization !== `Bearer ${SLACK_TOKEN}`) return refuse('invalid_auth');
 		if (request.url === '/api/users.lookupByEmail') {
-			const isKnown = new URLSearchParams(raw).get('email') === 'ops@example.com';
-			return isKnown
-				? sendJson(response, 200, { ok: true, user: { id: 'U0OPS00001' } })
-				: refuse('users_not_found');
+			const id = MEMBERS[new URLSearchParams(raw).get('email')];
+			return id ? sendJson(response, 200, { ok: true, user: { id } }) : refuse('users_not_found');
 		}
 		const body = JSON.parse(raw);
 		if (body.blocks.length > 50 || !body.blocks.every((block) => BLOCK_RULES[block.type]?.(block)))
