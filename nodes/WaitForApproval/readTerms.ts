@@ -28,6 +28,17 @@ const GUARDS = [
 
 const optionsIn = ({ options }: JsonObject): JsonObject => (isObject(options) ? options : {});
 
+/** A sheet or a form gives blank text for a requester whom nobody filled in, and who could then approve. */
+function assertExclusionNotBlank(context: IExecuteFunctions, excluded: unknown): void {
+	const isBlank = typeof excluded === 'string' && !excluded.trim();
+	if (!isBlank || !isExpression(rawParameter(context, 'options.excludeApprovers'))) return;
+	throw new Fault(
+		'input',
+		'The expression in Exclude Approvers gives blank text for this item',
+		'Check it against the item. Where none is meant, have it give [].',
+	);
+}
+
 /** Anybody may be behind a shared link, an excluded person too. */
 function eligible(recipients: Recipient[], excluded: Recipient[]): Person[] {
 	const allowed = recipients.filter(
@@ -109,6 +120,7 @@ export function termsReader(
 		);
 		for (const guard of GUARDS)
 			found(context, item, optionsIn(parameters)[guard.path.split('.')[1]], guard);
+		assertExclusionNotBlank(context, optionsIn(parameters).excludeApprovers);
 		return memo(byValues, JSON.stringify(parameters), () => readTerms(parameters));
 	});
 }

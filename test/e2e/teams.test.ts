@@ -304,6 +304,7 @@ describe('Approvals Required and Exclude Approvers', () => {
 			{ ...asks(OPS, close('T2')), needs: 1, requester: OPS },
 			{ ...asks(OPS, close('T3')), needs: 1 },
 			{ ...asks(OPS, close('T4')), requester: LEAD },
+			{ ...asks(OPS, close('T5')), needs: 1, requester: ' ' },
 		);
 		expect(rowsOf(answers)).toMatchObject(
 			[
@@ -311,6 +312,7 @@ describe('Approvals Required and Exclude Approvers', () => {
 				/no approver may decide/,
 				/Exclude Approvers gives nothing/,
 				/Approvals Required gives nothing/,
+				/Exclude Approvers gives blank text/,
 			].map((cause) => ({
 				status: 'blocked',
 				reason: expect.stringMatching(cause),
