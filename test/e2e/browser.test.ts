@@ -1,12 +1,13 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { setUpDemo } from '../../scripts/demo/setUp';
 import { CHROMIUM, launchBrowser, openChat, PHONE, sayInChat } from '../../scripts/n8n/browser';
 import { publishChat, template } from '../../scripts/n8n/templates';
 import { decide, openLink } from '../../scripts/standIns/approver';
 import { until } from '../../scripts/standIns/http';
-import { plan } from '../../scripts/standIns/models/scriptedModel';
+import { followPlan, plan } from '../../scripts/standIns/models/scriptedModel';
 import { kept } from '../support/cleanUp';
 import { agentFlow, n8n, useN8n } from '../support/n8n';
-import { mcpServer } from '../support/servers';
+import { mcpServer, tickets } from '../support/servers';
 import { install } from '../support/tasks';
 
 const HOSTILE =
@@ -143,6 +144,94 @@ const overflows = (page) => page.evaluate('document.documentElement.scrollWidth 
 			await answers();
 			expect(flow.server.calls).toHaveLength(1);
 		});
+	});
+
+	describe('the review page in a team', () => {
+		const [OPS, LEAD] = ['ops@example.com', 'lead@example.com'];
+
+		async function pageOf({ inbox }, approver) {
+			const { link } = await until('the mail', () => inbox.mails.find(({ to }) => to === approver));
+			await openLink(link);
+			const page = await browser.newPage(PHONE);
+			await page.goto(link);
+			return page;
+		}
+
+		test("shows who has accepted, and the context and the model's words as text", async () => {
+			const context = `Ticket OPS-1\n${HOSTILE} ${'x'.repeat(100)}`;
+			const flow = await agentFlow({
+				wait: {
+					toEmail: `${OPS}, ${LEAD}`,
+					timeout: 600,
+					options: { approvalsRequired: 2, context },
+				},
+				script: (conversation) => ({ text: `Solved. ${HOSTILE}`, ...followPlan(conversation) }),
+			});
+			const id = await flow.start(plan([close('T1')]));
+			const first = await pageOf(flow, OPS);
+			await first.getByText('Needs 2 approvals. Nobody has accepted yet.').waitFor();
+			await button(first, 'Accept').tap();
+			await first.getByText('waits for the other approvals').waitFor();
+
+			const page = await pageOf(flow, LEAD);
+			expect(await page.locator('article').textContent()).toContain(
+				`Context${context}The model's own words, not verifiedSolved. ${HOSTILE}`,
+			);
+			await page.getByText(`Accepted so far by ${OPS}.`).waitFor();
+			expect([await page.locator('img, a').count(), await overflows(page)]).toEqual([0, false]);
+			await button(page, 'Accept').tap();
+			expect(await flow.answers(id)).toMatchObject([
+				{ toolCalls: [{ approver: `${OPS}, ${LEAD}` }] },
+			]);
+		});
+
+		test('offers the rest of the run for the read-only tool alone', async () => {
+			const get = (id) => ['get_ticket', { id }];
+			const { page, flow, answers } = await review(plan([get('T1'), close('T1')], [get('T2')]));
+			expect(await page.getByRole('checkbox').count()).toBe(1);
+			await page.getByLabel('for the rest of this run').check();
+			await button(page, 'Accept all').tap();
+			const [{ toolCalls }] = await answers();
+			expect(toolCalls[2]).toMatchObject({ approver: OPS, outcome: 'success' });
+			expect(flow.inbox.mails).toHaveLength(1);
+		});
+
+		test('has no editor when Allow Edits is off', async () => {
+			const wait = { timeout: 600, options: { allowEdits: false } };
+			const { page, answers } = await review(plan([close('T1'), close('T2')]), { wait });
+			expect(await page.locator('summary').allTextContents()).toEqual(
+				Array(2).fill('Give a reason'),
+			);
+			expect(await page.getByLabel('Arguments as JSON').count()).toBe(0);
+			await button(page, 'Accept all').tap();
+			expect(await answers()).toMatchObject([{ output: 'Results: closed T1 | closed T2' }]);
+		});
+
+		test.each(['during', 'after'])(
+			"waits out somebody else's call that outlasts its timeout, for a click %s it",
+			async (when) => {
+				const { promise: result, resolve } = Promise.withResolvers();
+				const server = await mcpServer({
+					tools: [...tickets(), { name: 'slow', run: () => result }],
+				});
+				const toEmail = `={{ $json.tool === "slow" ? "${OPS}" : "${LEAD}" }}`;
+				const flow = await agentFlow({ server, wait: { toEmail, timeout: 15 } });
+				const id = await flow.start(plan([['slow']]), plan([close('T1')]));
+				const page = await pageOf(flow, LEAD);
+				await decide(flow.inbox.mails.find(({ to }) => to === OPS).link);
+				await until('the call', () => server.calls.length > 0);
+				if (when === 'during') await button(page, 'Accept').tap();
+				await sleep(16_000);
+				await page.getByRole('timer').getByText('Waiting for other calls').waitFor();
+				resolve('done');
+				if (when === 'after') {
+					await page.getByText(/^[1-9]\d* s left/).waitFor();
+					await button(page, 'Accept').tap();
+				}
+				await heading(page, 'Accepted');
+				expect((await flow.answers(id))[1]).toMatchObject({ output: 'Results: closed T1' });
+			},
+		);
 	});
 
 	test('the chat template shows card after card, with what became of each call, and remembers', async () => {

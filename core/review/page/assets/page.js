@@ -3,6 +3,7 @@ const form = document.querySelector('form');
 const RETRY_MS = 300;
 const SLOWEST_RETRY_MS = 2000;
 const FAILURES = 20;
+const BUSY = 'Waiting for other calls to finish…';
 
 function conclude(title, message) {
 	const notice = Object.assign(document.createElement('section'), {
@@ -63,7 +64,7 @@ async function submit(body) {
 			? 'The connection failed on the way, so your decision may or may not be the one that counted.'
 			: 'Your decision was not recorded.';
 		if (isBusy(answer)) {
-			document.getElementById('countdown').textContent = 'Waiting for other calls to finish…';
+			document.getElementById('countdown').textContent = BUSY;
 		} else if (reply.decided === false) {
 			return conclude(reply.title, `${reply.message} ${yours}`);
 		} else if (status === 200 || status === 404 || /finished/.test(reply.message)) {
@@ -92,16 +93,18 @@ function timeLeft(seconds) {
 async function countDown() {
 	const countdown = document.getElementById('countdown');
 	let deadline = Date.now() + Number(form.dataset.remaining);
-	for (;;) {
+	for (let isStopped = false; ; ) {
 		const seconds = Math.max(0, Math.floor((deadline - Date.now()) / 1000));
-		if (!form.querySelector('button').disabled) countdown.textContent = `${timeLeft(seconds)} left`;
+		if (!form.querySelector('button').disabled)
+			countdown.textContent = isStopped ? BUSY : `${timeLeft(seconds)} left`;
 		countdown.classList.toggle('soon', seconds <= 10);
 		await pause(250);
 		if (Date.now() < deadline) continue;
 		// The clock may have stood still meanwhile, which only n8n knows.
 		const answer = await send();
+		isStopped = isBusy(answer);
 		if (answer.reply.calls) deadline = Date.now() + answer.reply.remainingMs;
-		else if (isBusy(answer) || answer.status === 0) await pause(SLOWEST_RETRY_MS);
+		else if (isStopped || answer.status === 0) await pause(SLOWEST_RETRY_MS);
 		else break;
 	}
 	countdown.textContent = 'Expired';
