@@ -185,6 +185,14 @@ const overflows = (page) => page.evaluate('document.documentElement.scrollWidth 
 			]);
 		});
 
+		test('its mail fits a phone', async () => {
+			const flow = await agentFlow({ wait: { options: { context: 'x'.repeat(300) } } });
+			await flow.start(plan([close('T1')]));
+			const page = await browser.newPage(PHONE);
+			await page.setContent((await flow.inbox.next()).html);
+			expect(await overflows(page)).toBe(false);
+		});
+
 		test('offers the rest of the run for the read-only tool alone', async () => {
 			const get = (id) => ['get_ticket', { id }];
 			const { page, flow, answers } = await review(plan([get('T1'), close('T1')], [get('T2')]));

@@ -90,7 +90,7 @@ export function approvalMail(invitation: Invitation, link: string): Mail {
 		]
 			.filter(Boolean)
 			.join('\n\n'),
-		html: markup`<!doctype html><html lang="en"><body style="font:15px/1.5 system-ui,sans-serif;max-width:600px;margin:0 auto;padding:16px;overflow-wrap:anywhere">
+		html: markup`<!doctype html><html lang="en"><head><meta name="viewport" content="width=device-width, initial-scale=1"></head><body style="font:15px/1.5 system-ui,sans-serif;max-width:600px;margin:0 auto;padding:16px;overflow-wrap:anywhere">
 <h2 style="margin:0 0 12px">${heading}</h2>
 <p><a href="${link}" style="display:inline-block;padding:12px 24px;background:#0b6b58;color:#fff;border-radius:8px;font-weight:600;text-decoration:none">Review and decide</a></p>
 <p>${deadline}</p>${previews.map(callAsHtml)}<p>${more}</p><p style="color:#57606a;font-size:13px">${footer}</p></body></html>`
