@@ -193,6 +193,14 @@ const overflows = (page) => page.evaluate('document.documentElement.scrollWidth 
 			expect(await overflows(page)).toBe(false);
 		});
 
+		test('tells an editor that the call may not run yet', async () => {
+			const { page } = await review(plan([close('T1')]));
+			await page.getByText('Edit the arguments').tap();
+			await page.getByLabel('Arguments as JSON').fill('{"id": "T7"}');
+			await button(page, 'Accept').tap();
+			expect(await page.getByRole('status').textContent()).toContain('may need new approvals');
+		});
+
 		test('offers the rest of the run for the read-only tool alone', async () => {
 			const get = (id) => ['get_ticket', { id }];
 			const { page, flow, answers } = await review(plan([get('T1'), close('T1')], [get('T2')]));

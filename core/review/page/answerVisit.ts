@@ -76,15 +76,20 @@ function whyClosed(
 	return hasNewer ? 'superseded' : 'expired';
 }
 
-function recorded(visit: Visit, link: Link, slots: Slot[], decisions: Decision[]): Reply {
-	const accepted = decisions.filter(({ decision }) => decision === 'accept').length;
-	const title = decisionsInWords({ accepted, rejected: decisions.length - accepted });
+function whatFollows(slots: Slot[], decisions: Decision[]): string {
+	if (decisions.some(({ editedArgs }) => editedArgs))
+		return 'an edited call may need new approvals before it runs';
 	const needsOthers = slots.some(
 		({ call }, place) =>
 			decisions[place].decision === 'accept' && call.acceptedBy.length + 1 < call.approvalsRequired,
 	);
-	const next = needsOthers ? 'the workflow waits for the other approvals' : 'the workflow goes on';
-	const message = `Your decision is recorded, and ${next}. You can close this page.`;
+	return needsOthers ? 'the workflow waits for the other approvals' : 'the workflow goes on';
+}
+
+function recorded(visit: Visit, link: Link, slots: Slot[], decisions: Decision[]): Reply {
+	const accepted = decisions.filter(({ decision }) => decision === 'accept').length;
+	const title = decisionsInWords({ accepted, rejected: decisions.length - accepted });
+	const message = `Your decision is recorded, and ${whatFollows(slots, decisions)}. You can close this page.`;
 	// The page's script sends a form and shows the words; a team's own screen needs none.
 	const json =
 		visit.submission?.isJson === false ? { decided: true, title, message } : { decided: true };
