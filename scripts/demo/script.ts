@@ -14,12 +14,23 @@ function callsFor(question: string): NonNullable<Step['calls']> {
 	return [{ name: 'list_tickets', args: /open/i.test(question) ? { status: 'open' } : {} }];
 }
 
-/** Not a language model: it picks helpdesk calls by keyword, one step for each "then", and repeats their results. */
-export function helpdeskScript({ question, turn, results, tools }: Conversation): Step {
-	if (!tools.some(({ name }) => name === 'list_tickets'))
+function statementFor(question: string): string {
+	const [, amount, order] = /refund of (\d+) for order (\d+)/i.exec(question) ?? [];
+	if (order) return `INSERT INTO refunds (order_id, amount) VALUES (${order}, ${amount})`;
+	if (/delete the cancelled/i.test(question))
+		return "DELETE FROM orders WHERE status = 'cancelled'";
+	return 'SELECT status, count(*) AS orders FROM orders GROUP BY status';
+}
+
+/** Not a language model: it picks calls by keyword, one step for each "then", and repeats their results. */
+export function demoScript({ question, turn, results, tools }: Conversation): Step {
+	const has = (tool: string): boolean => tools.some(({ name }) => name === tool);
+	if (!has('list_tickets') && !has('execute_sql'))
 		return {
-			text: 'The scripted model knows only the demo helpdesk. Start with --provider for a real model.',
+			text: 'The scripted model knows only the demo helpdesk and database. Start with --provider for a real model.',
 		};
 	const step = question.split(/\bthen\b/i)[turn];
-	return step ? { calls: callsFor(step) } : { text: results.join('\n') };
+	if (!step) return { text: results.join('\n') };
+	if (has('list_tickets')) return { calls: callsFor(step) };
+	return { calls: [{ name: 'execute_sql', args: { sql: statementFor(step) } }] };
 }

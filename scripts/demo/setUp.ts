@@ -1,11 +1,13 @@
+import type { INodeCredentials } from 'n8n-workflow';
 import type { N8n } from '../n8n/instance';
 import { template, type TemplateParts, TEMPLATES } from '../n8n/templates';
 import { type Inbox, type Mail, startInbox } from '../standIns/inbox';
 import { startMcpServer } from '../standIns/mcpServer';
 import { MODEL_NAME, startScriptedModel } from '../standIns/models/scriptedModel';
+import { databaseTools } from './database';
 import { helpdeskTools } from './helpdesk';
 import type { DemoModel } from './realModel';
-import { helpdeskScript } from './script';
+import { demoScript } from './script';
 
 export interface Demo {
 	inbox: Inbox;
@@ -15,16 +17,17 @@ export interface Demo {
 	close(): Promise<unknown>;
 }
 
-/** Starts the helpdesk, the inbox and, unless a real one is given, the scripted model, and imports every template. */
+/** Starts the helpdesk, the database, the inbox and, unless a real one is given, the scripted model, and imports every template. */
 export async function setUpDemo(
 	n8n: N8n,
 	realModel?: DemoModel,
 	onMail?: (mail: Mail) => void,
 ): Promise<Demo> {
-	const [inbox, helpdesk, scripted] = await Promise.all([
+	const [inbox, helpdesk, database, scripted] = await Promise.all([
 		startInbox(onMail),
 		startMcpServer({ name: 'demo-helpdesk', tools: helpdeskTools() }),
-		startScriptedModel(helpdeskScript),
+		startMcpServer({ name: 'demo-database', tools: databaseTools() }),
+		startScriptedModel(demoScript),
 	]);
 	const { provider, model, type, data } = realModel ?? {
 		...scripted.through('openaiChat'),
@@ -39,11 +42,18 @@ export async function setUpDemo(
 		),
 		smtp: await n8n.credential('smtp', inbox.credential, 'Local inbox'),
 	};
-	const pubMed = await n8n.credential('mcpInsightServerApi', { preset: 'pubMed' }, 'PubMed');
+	const ownServers: Record<string, INodeCredentials> = {
+		'pubmed-search': await n8n.credential('mcpInsightServerApi', { preset: 'pubMed' }, 'PubMed'),
+		'operations-queue': await n8n.credential(
+			'mcpInsightServerApi',
+			{ serverName: 'Orders', url: database.url },
+			'Demo database',
+		),
+	};
 	const parts = { provider, model, credentials };
 	const workflowIds: Demo['workflowIds'] = {};
 	for (const name of TEMPLATES) {
-		const server = name === 'pubmed-search' ? pubMed : credentials.server;
+		const server = ownServers[name] ?? credentials.server;
 		workflowIds[name] = (
 			await n8n.save(template(name, { ...parts, credentials: { ...credentials, server } }))
 		).id;
@@ -52,6 +62,6 @@ export async function setUpDemo(
 		inbox,
 		parts,
 		workflowIds,
-		close: () => Promise.all([inbox, helpdesk, scripted].map((server) => server.close())),
+		close: () => Promise.all([inbox, helpdesk, database, scripted].map((server) => server.close())),
 	};
 }

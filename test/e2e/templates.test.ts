@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { setUpDemo } from '../../scripts/demo/setUp';
 import { executeManually, fillIn, template, TEMPLATES } from '../../scripts/n8n/templates';
-import { decide } from '../../scripts/standIns/approver';
+import { callsAt, decide } from '../../scripts/standIns/approver';
 import { until } from '../../scripts/standIns/http';
 import { startInbox } from '../../scripts/standIns/inbox';
 import { plan } from '../../scripts/standIns/models/scriptedModel';
@@ -35,7 +35,7 @@ const CLOSED = [{ output: expect.stringMatching(/T-102.*closed/) }];
 
 // The chat template is run in the browser suite.
 test('the demo imports every template, and each has a note', async () => {
-	expect(Object.keys(demo.workflowIds)).toHaveLength(6);
+	expect(Object.keys(demo.workflowIds)).toHaveLength(7);
 	for (const name of TEMPLATES)
 		expect(nodeOf(filledIn(name), 'stickyNote').parameters.content).toMatch(/^## /);
 });
@@ -153,4 +153,154 @@ test('the monitor reports changed tools, and an outage', async () => {
 	);
 	expect(outage.text).toMatch(/refused the connection|broke/);
 	await n8n.rest('POST', `/workflows/${id}/deactivate`, {});
+});
+
+describe('the operations queue', () => {
+	const DBA = 'dba@example.com';
+	const MANAGER = 'billing-manager@example.com';
+	const statement = (sql) => ['execute_sql', { sql }];
+	const mailTo = (inbox, address) =>
+		until(`a mail to ${address}`, () => inbox.mails.find(({ to }) => to === address));
+
+	/** Runs the template on one request for each call, with a server that only records. */
+	async function queue(calls, { requester = 'billing-clerk@example.com', adapt } = {}) {
+		const server = await mcpServer({ tools: [{ name: 'execute_sql' }, { name: 'other' }] });
+		const inbox = await kept(startInbox());
+		const { type, data } = (await scriptedModel()).through('openaiChat');
+		const workflow = filledIn('operations-queue', {
+			model: await n8n.credential(type, data),
+			server: await serverCredential({ url: server.url }),
+			smtp: await n8n.credential('smtp', inbox.credential),
+		});
+		const request = { ticket: 'OPS-9', team: 'Billing', requester, manager: MANAGER };
+		nodeOf(workflow, '.set').parameters.jsonOutput = JSON.stringify({
+			requests: calls.map((call) => ({ ...request, question: plan([call]) })),
+		});
+		adapt?.(nodeOf(workflow, 'waitForApproval').parameters);
+		return {
+			server,
+			inbox,
+			id: await executeManually(n8n, (await n8n.save(workflow)).id, 'Start'),
+		};
+	}
+
+	test('runs the read, asks a manager for the refund, and two people for the deletion', async () => {
+		const id = await executeManually(n8n, demo.workflowIds['operations-queue'], 'Start');
+		const approvers = [MANAGER, 'support-manager@example.com', DBA];
+		const mails = await Promise.all(approvers.map(() => demo.inbox.next()));
+		const [billing, support, dba] = approvers.map((each) => mails.find(({ to }) => to === each));
+		expect(billing).toMatchObject({
+			subject: 'OPS-2: approve a statement for Billing?',
+			text: expect.stringMatching(/4 hours.*asked for by billing-clerk@example.com.*INSERT/s),
+		});
+		expect(dba.text).toMatch(/OPS-3.*Needs 2 approvals.*DELETE/s);
+		for (const { link } of [billing, support, dba]) await decide(link);
+		expect((await n8n.finished(id)).json('Answer')).toMatchObject([
+			{
+				output: expect.stringContaining('"orders":2'),
+				toolCalls: [{ approver: 'Let reads pass' }],
+			},
+			{ output: 'Rows changed: 1', toolCalls: [{ approver: MANAGER }] },
+			{ output: 'Rows changed: 1', toolCalls: [{ approver: `${support.to}, ${DBA}` }] },
+		]);
+	});
+
+	test('its rule passes only plain reads, and wants two approvals unless it sees a plain INSERT', async () => {
+		const reads = [
+			'SELECT * FROM orders',
+			'  select id,total\n\tfrom shop.orders where total>=-1.5 order by total desc limit 10 ;\n',
+			"SELECT updated_at FROM orders WHERE note = 'drop table orders' OR id IN (1, 2)",
+			'SELECT status, COUNT(*) AS n, count(DISTINCT id) FROM orders GROUP BY status',
+			"SELECT * FROM orders JOIN refunds USING (id) WHERE a IS NOT NULL AND lower(b) LIKE '%@example.com'",
+		].map(statement);
+		const inserts = ["INSERT INTO refunds (id, note) VALUES (1, 'late'), (2, NULL);"].map(
+			statement,
+		);
+		const others = [
+			...[
+				'DELETE FROM orders',
+				'UPDATE orders SET total = 0',
+				'DROP TABLE orders',
+				'WITH gone AS (DELETE FROM orders RETURNING *) SELECT * FROM gone',
+				'WITH ids AS (SELECT id FROM orders) DELETE FROM orders',
+				'SELECT * INTO copy FROM orders',
+				"SELECT * FROM orders INTO OUTFILE 'orders.csv'",
+				'SELECT * FROM orders FOR UPDATE',
+				'SELECT * FROM orders; DELETE FROM orders',
+				'SELECT * FROM orders\nDELETE FROM orders',
+				'SELECT * FROM orders SHUTDOWN',
+				'SELECT * FROM orders WHERE id = 1DELETE FROM orders',
+				"SELECT * FROM orders -- '\n; DELETE FROM orders -- '",
+				"SELECT * FROM orders # '\n; DELETE FROM orders # '",
+				"SELECT * FROM orders /*!50000 INTO OUTFILE 'orders.csv' */",
+				'/* SELECT * FROM orders */ DELETE FROM orders',
+				"SELECT * FROM orders WHERE a = '\\' AND b = '; DELETE FROM orders; SELECT 1 #'",
+				"SELECT * FROM orders WHERE a = 'x; DELETE FROM orders'",
+				"SELECT * FROM orders WHERE a = $$'$$; DELETE FROM orders; SELECT $$'$$",
+				"SELECT * FROM orders WHERE a = 'x\u02bc DELETE FROM orders'",
+				"SELECT * FROM orders WHERE a = 'unclosed",
+				'SELECT purge_orders() FROM orders',
+				'SELECT purge_orders (id) FROM orders',
+				'SELECT "purge_orders"(id) FROM orders',
+				'SELECT count(purge_orders(id)) FROM orders',
+				'SELECT shop.count(id) FROM orders',
+				'SELECT * FROM purge_orders()',
+				"SELECT * FROM orders WHERE id = nextval('ids')",
+				'SELECT orders.archive FROM orders',
+				'SELECT ids.nextval FROM dual',
+				'SELECT NEXT VALUE FOR ids FROM orders',
+				'SELECT @total := 1 FROM orders',
+				'EXPLAIN ANALYZE DELETE FROM orders',
+				'INSERT INTO orders (id) VALUES (1) ON CONFLICT (id) DO UPDATE SET total = 0',
+				'INSERT OR REPLACE INTO orders (id) VALUES (1)',
+				'INSERT INTO orders (id) VALUES (purge_orders())',
+				'INSERT INTO orders (id) VALUES (1); DROP TABLE orders',
+				`SELECT ${'null, '.repeat(600)}1 FROM orders SHUTDOWN`,
+				'',
+				['SELECT * FROM orders'],
+			].map(statement),
+			['execute_sql', { sql: 'SELECT * FROM orders', then: 'DELETE FROM orders' }],
+			['other', { sql: 'SELECT * FROM orders' }],
+		];
+		const { server, inbox } = await queue([...reads, ...inserts, ...others]);
+		const asked = await callsAt((await mailTo(inbox, MANAGER)).link);
+		const needing = (count) =>
+			asked
+				.filter((call) => call.approvalsRequired === count)
+				.map(({ tool, args }) => [tool, args]);
+		expect(server.calls.map(({ args }) => args.sql).sort()).toEqual(
+			reads.map(([, { sql }]) => sql).sort(),
+		);
+		expect([needing(1), needing(2)]).toEqual([inserts, others]);
+	});
+
+	test('an INSERT that is edited into a DELETE needs the second approval', async () => {
+		const { server, inbox } = await queue([statement('INSERT INTO refunds VALUES (1, 2)')]);
+		const editedArgs = { sql: 'DELETE FROM refunds' };
+		await decide((await mailTo(inbox, MANAGER)).link, 'accept', { editedArgs });
+		expect(await callsAt((await mailTo(inbox, DBA)).link)).toMatchObject([
+			{ args: editedArgs, approvalsRequired: 2, acceptedBy: [MANAGER] },
+		]);
+		expect(server.calls).toEqual([]);
+	});
+
+	test('a manager cannot approve their own request', async () => {
+		const { id, inbox } = await queue([statement('DELETE FROM orders')], { requester: MANAGER });
+		expect((await n8n.finished(id)).json('Answer')).toMatchObject([
+			{ toolCalls: [{ status: 'blocked', reason: expect.stringContaining('only 1 approver') }] },
+		]);
+		expect(inbox.mails).toEqual([]);
+	});
+
+	test('reminds, and then escalates to enough people for two approvals', async () => {
+		const adapt = (wait) => {
+			wait.timeout /= 3_600;
+			wait.options.remindAfter /= 3_600;
+		};
+		const { inbox } = await queue([statement('DELETE FROM orders')], { adapt });
+		await until('the escalation', () => inbox.mails.length >= 6);
+		expect(inbox.mails.slice(0, 6).map(({ subject }) => subject.split(':')[0])).toEqual(
+			['OPS-9', 'Reminder', 'Escalated'].flatMap((start) => [start, start]),
+		);
+	});
 });
