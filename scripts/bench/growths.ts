@@ -66,6 +66,12 @@ export const GROWTHS: Growth[] = [
 		side: ourAgent({ approves }),
 	},
 	{
+		name: 'Votes: an approver for every 10 calls',
+		size: 100,
+		work: (items) => ({ items, turns: 1, approvers: items / 10 }),
+		side: ourAgent({ approves, toEmail: "={{ $('Items').item.json.approver }}" }),
+	},
+	{
 		name: 'Tools listed by the connector',
 		size: 200,
 		work: (size) => ({

@@ -72,8 +72,10 @@ async function grow(n8n: N8n, { name, size, work, side, modern }: Growth): Promi
 		size,
 		usual.ms,
 		usual.storedBytes / 1_000,
+		usual.mails,
 		tenfold.ms,
 		tenfold.storedBytes / 1_000,
+		tenfold.mails,
 		tenfold.memoryMb,
 	);
 }
@@ -128,8 +130,10 @@ async function main(): Promise<void> {
 		'Usual size',
 		'ms',
 		'Stored KB',
+		'Mails',
 		'ms at 10×',
 		'Stored KB at 10×',
+		'Mails at 10×',
 		'Added MB at 10×',
 	);
 	for (const growth of GROWTHS.filter(isWanted)) await grow(n8n, growth);

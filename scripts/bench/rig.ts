@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { setTimeout } from 'node:timers/promises';
 import type { IDataObject } from 'n8n-workflow';
+import pLimit from 'p-limit';
 import type { N8n } from '../n8n/instance';
 import type { Canvas } from '../n8n/workflow';
 import { openLink } from '../standIns/approver';
@@ -15,6 +16,8 @@ export interface Work {
 	items: number;
 	/** Turns with calls, for each question. */
 	turns?: number;
+	/** How many people share the items, each of which then names its `approver`. */
+	approvers?: number;
 	modelMs?: number;
 	mcpMs?: number;
 	resultBytes?: number;
@@ -113,6 +116,15 @@ async function approve({ link, html }: Mail, clicks: number[], pauseMs: number):
 	else await openLink(link, { method: 'POST', body: new URLSearchParams({ submit: 'accept' }) });
 }
 
+/** n8n reads a whole execution even to refuse a vote that is early. Its list of executions costs little. */
+async function untilParked(n8n: N8n, { link }: Mail): Promise<void> {
+	const path = `/executions?filter=${JSON.stringify({ status: ['waiting'] })}`;
+	await until('the execution to park', async () => {
+		const { results } = await n8n.rest<{ results: Array<{ id: string }> }>('GET', path);
+		return results.some(({ id }) => link.includes(`/webhook-waiting/${id}/`));
+	});
+}
+
 /** Of the main process and the workers together. From /proc, so only on Linux. */
 function usageOf({ main, workers }: N8n): { cpuMs: number; residentMb: number } {
 	if (process.platform !== 'linux') return { cpuMs: NaN, residentMb: NaN };
@@ -135,7 +147,10 @@ async function sample(rig: Rig, work: Work, canvas: Canvas): Promise<Sample> {
 	const { n8n, server, model, inbox, clicks } = rig;
 	for (const list of [server.requests, server.calls, model.requests, inbox.mails, clicks])
 		list.length = 0;
-	const items = Array.from({ length: work.items }, (_, n) => ({ question: `q${n}` }));
+	const items = Array.from({ length: work.items }, (_, n) => ({
+		question: `q${n}`,
+		...(work.approvers && { approver: `approver-${n % work.approvers}@example.com` }),
+	}));
 	const before = usageOf(n8n);
 	let peakMb = before.residentMb;
 	const watch = setInterval(() => (peakMb = Math.max(peakMb, usageOf(n8n).residentMb)), 50);
@@ -145,7 +160,8 @@ async function sample(rig: Rig, work: Work, canvas: Canvas): Promise<Sample> {
 		performance.now() -
 		Math.max(model.requests.at(-1)?.at ?? 0, server.calls.at(-1)?.at ?? 0, sentAt);
 	const sentAt = performance.now();
-	await until('the work to end', () => quietFor() > 1_200, Infinity);
+	const hasEverybodyVoted = (): boolean => clicks.length >= (work.approvers ?? 0);
+	await until('the work to end', () => hasEverybodyVoted() && quietFor() > 1_200, Infinity);
 	const { cpuMs } = usageOf(n8n);
 	clearInterval(watch);
 	const execution = await n8n.finished(id);
@@ -178,6 +194,12 @@ export async function measure(
 	{ runs = 5, warmUps = 2, clickPauseMs = 0, modern = false } = {},
 ): Promise<Sample> {
 	const clicks: number[] = [];
+	const inTurn = pLimit(1);
+	const onMail = (mail: Mail): void =>
+		void inTurn(async () => {
+			if (work.approvers) await untilParked(n8n, mail);
+			await approve(mail, clicks, clickPauseMs);
+		});
 	const rig = {
 		n8n,
 		clicks,
@@ -194,7 +216,7 @@ export async function measure(
 				step(work, conversation)
 			),
 		),
-		inbox: await startInbox((mail) => void approve(mail, clicks, clickPauseMs)),
+		inbox: await startInbox(onMail),
 	};
 	const canvas = await side(rig);
 	await n8n.publish(canvas.workflow);

@@ -5,6 +5,8 @@ import type { Rig, Side } from './rig';
 const ADDRESSES = { fromEmail: 'n8n@example.com', toEmail: 'ops@example.com' };
 const KEY = '={{ { key: $json.question + "-0" } }}';
 const MOST_STEPS = 500;
+/** The last of many approvers must not run out of time. */
+const TIMEOUT_SECONDS = 3_600;
 
 const frame = (): Canvas => new Canvas().withTrigger().add('Done', 'base.noOp');
 
@@ -13,7 +15,11 @@ function modelCredential({ n8n, model }: Rig): ReturnType<typeof n8n.credential>
 	return n8n.credential(type, data);
 }
 
-export function ourAgent({ approves = false, options = {} } = {}): Side {
+export function ourAgent({
+	approves = false,
+	options = {},
+	toEmail = ADDRESSES.toEmail,
+} = {}): Side {
 	return async (rig) => {
 		const { n8n, server, inbox } = rig;
 		const parameters = {
@@ -28,7 +34,7 @@ export function ourAgent({ approves = false, options = {} } = {}): Side {
 				credentials: await n8n.credential('mcpInsightServerApi', { url: server.url }),
 			})
 			.add('Wait', 'our.waitForApproval', {
-				parameters: ADDRESSES,
+				parameters: { ...ADDRESSES, toEmail, timeout: TIMEOUT_SECONDS },
 				credentials: await n8n.credential('smtp', inbox.credential),
 			})
 			.connect('Items', 'Agent')
