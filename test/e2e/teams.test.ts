@@ -167,6 +167,18 @@ describe('approvers for each call', () => {
 		expect(ran(flow)).toEqual(['T3']);
 	});
 
+	test.concurrent('a mailbox that does not exist blocks only its own call', async () => {
+		const flow = await team({ toEmail: '={{ $json.args.user }}', timeout: 30 });
+		const routedTo = (id, user) => ['close_ticket', { id, user }];
+		const id = await flow.start(plan([routedTo('T1', 'unknown@example.com'), routedTo('T2', OPS)]));
+		const link = await flow.linkOf(OPS);
+		await openLink(link, { method: 'POST', body: new URLSearchParams({ submit: 'accept' }) });
+		expect(rowsOf(await flow.answers(id))).toMatchObject([
+			{ status: 'blocked', reason: expect.stringContaining('No such mailbox') },
+			{ status: 'accepted' },
+		]);
+	});
+
 	test.concurrent("a link cannot decide somebody else's call", async () => {
 		const flow = await team();
 		await flow.start(asks(OPS, close('T1')), asks(LEAD, close('T2')));
