@@ -20,14 +20,18 @@ export function decisionsInWords({
 		.join(', ');
 }
 
-/** Blank for a call that one vote decides. */
-export function votesInWords({ approvalsRequired, acceptedBy }: ShownCall): string {
-	if (approvalsRequired === 1) return '';
+/** What other approvers have done with a call. Blank for an unedited one that one vote decides. */
+export function votesInWords({ approvalsRequired, acceptedBy, editedBy }: ShownCall): string {
 	const soFar =
 		acceptedBy.length > 0
 			? `Accepted so far by ${listSome(acceptedBy)}`
 			: 'Nobody has accepted yet';
-	return `Needs ${plural(approvalsRequired, 'approval')}. ${soFar}.`;
+	return [
+		editedBy && `The arguments were edited by ${editedBy}.`,
+		approvalsRequired > 1 && `Needs ${plural(approvalsRequired, 'approval')}. ${soFar}.`,
+	]
+		.filter(Boolean)
+		.join(' ');
 }
 
 export function durationInWords(seconds: number): string {

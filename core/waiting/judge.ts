@@ -79,12 +79,24 @@ function applyAcceptance(
 	}
 }
 
+/** Whether any call of the question's turn has reached an approver, or is about to. */
+function isAnybodyAsked({ question, host }: Work): boolean {
+	return (question.turns.at(-1)?.calls ?? []).some(
+		({ id, askedOf, state }) =>
+			entryOf(host.board, id)?.stage === 'posted' || (askedOf.length > 0 && state === 'ready'),
+	);
+}
+
 /** For a call that came back with no vote and no rule's decision. */
 function leaveUndecided(work: Work, call: Call, entry: Entry, error: string | undefined): void {
 	const closure = entry.stage === 'closed' ? entry.closure : undefined;
 	if (closure?.kind === 'expired') {
 		applyEvent(work, call, { type: 'expired' });
-	} else if (closure?.kind === 'unasked' && closure.effect === 'failsQuestion') {
+	} else if (
+		closure?.kind === 'unasked' &&
+		closure.effect === 'failsQuestion' &&
+		!isAnybodyAsked(work)
+	) {
 		abandon(work, closure, true);
 	} else if (closure?.kind === 'unasked') {
 		block(work, call, `${closure.message.replace(/\.$/, '')}. ${closure.remedy}`);

@@ -12,6 +12,8 @@ export type ShownCall = Approval & {
 	expiresAt: string;
 	approvalsRequired: number;
 	acceptedBy: string[];
+	/** Who changed the arguments from what the model asked for. */
+	editedBy: string | null;
 	allowEdits: boolean;
 	allowForRestOfRun: boolean;
 	missedApprovers: string[];
@@ -48,6 +50,7 @@ export function shownCall({ call, posting, terms }: Posted, expiresAt: number): 
 		expiresAt: isoTime(expiresAt),
 		approvalsRequired: terms.required,
 		acceptedBy: posting.votes.map(({ by }) => by.name),
+		editedBy: call.carriedVotes.at(0)?.by.name ?? null,
 		allowEdits: terms.allowEdits,
 		allowForRestOfRun: mayStand(call, terms),
 		missedApprovers: posting.missed,

@@ -61,7 +61,7 @@ test('an edit voids the votes before it, which stay in the audit', async () => {
 	await world.vote(world.to('lead'), accept({ editedArgs: { amount: 2 } }));
 	expect(world.told()).toEqual(['request ops', 'request lead', 'request ops']);
 	expect(await world.open(world.to('ops'))).toMatchObject([
-		{ args: { amount: 2 }, acceptedBy: ['lead'] },
+		{ args: { amount: 2 }, acceptedBy: ['lead'], editedBy: 'lead' },
 	]);
 	await world.vote(world.to('ops'));
 	expect(JSON.parse(world.audit()[0].votes).map(({ approver }) => approver)).toEqual([
