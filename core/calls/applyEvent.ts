@@ -12,7 +12,17 @@ export function applyEvent({ question, toolbox, host }: Work, call: Call, event:
 	calls[place] = next;
 	if (next.state === 'settled' && next.kind !== 'builtIn') {
 		const node = next.toolset === null ? undefined : toolbox.setup.toolsets[next.toolset].node;
-		host.audit.record(auditRow(question.text, next), node);
+		const row = auditRow(question.text, next);
+		host.audit.record(row, node);
+		const { status, outcome, approver, durationMs } = row;
+		if (next.askedOf.length > 0)
+			host.board.outcomes[next.id] = {
+				status,
+				outcome,
+				approver,
+				durationMs,
+				wasEdited: row.requestedArgs !== null,
+			};
 	}
 	return next;
 }

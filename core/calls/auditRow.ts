@@ -16,6 +16,7 @@ export type AuditRow = {
 	reason: string | null;
 	approver: string | null;
 	decidedAt: string | null;
+	verified: boolean;
 	votes: string;
 	askedOf: string;
 	outcome: Outcome | null;
@@ -45,12 +46,16 @@ export function deciderOf(call: SettledCall): Decider | undefined {
 	return permit && permit.by !== 'policy' ? permit : undefined;
 }
 
-function decisionFields(decider: Decider | undefined): Pick<AuditRow, 'approver' | 'decidedAt'> {
-	if (!decider) return { approver: null, decidedAt: null };
-	if (decider.by === 'rule') return { approver: decider.node, decidedAt: decider.at };
+function decisionFields(
+	decider: Decider | undefined,
+): Pick<AuditRow, 'approver' | 'decidedAt' | 'verified'> {
+	if (!decider) return { approver: null, decidedAt: null, verified: false };
+	if (decider.by === 'rule')
+		return { approver: decider.node, decidedAt: decider.at, verified: false };
 	return {
 		approver: decider.votes.map(({ by }) => by.name).join(', '),
 		decidedAt: decider.votes.map(({ at }) => at).reduce((a, b) => (a > b ? a : b)),
+		verified: decider.votes.every(({ isVerified }) => isVerified),
 	};
 }
 

@@ -3,9 +3,17 @@ import { Fault, toFault } from '../fault';
 import type { JsonObject } from '../json';
 import { memo } from '../memo';
 import { randomId } from '../randomId';
-import { type Board, type Effect, type Posted, postedEntries } from './board';
-import { closeUnasked, peopleToAsk } from './postings';
-import { awaitedCalls, type ShownCall, shownCall } from './requests';
+import {
+	type Board,
+	type Effect,
+	type Portal,
+	type Posted,
+	type Request,
+	postedEntries,
+} from './board';
+import { closeUnasked, peopleToAsk, possibleVotes } from './postings';
+import { awaitedCalls, earlierReports, type ShownCall, shownCall } from './requests';
+import type { CallReport } from './standing';
 import type { Person } from './vote';
 
 /** One message to one approver. */
@@ -14,6 +22,13 @@ export interface Notice {
 	requestId: string;
 	approver: Person;
 	sender: string;
+	portal: Portal | null;
+	/** Whether any of its calls has Exclude Approvers. A link that people share cannot honour that. */
+	hasExclusions: boolean;
+	/** How the calls of this approver's previous request stand. */
+	earlier: CallReport[];
+	/** The receipts of the messages that this approver has had in the execution, oldest first. */
+	thread: JsonObject[];
 	/** The distinct subjects of its calls. */
 	subjects: string[];
 	calls: ShownCall[];
@@ -26,6 +41,8 @@ export interface Delivery {
 	receipt?: JsonObject;
 	/** Where it arrived, if only sending it tells which spellings mean the same place. */
 	place?: string;
+	/** The message has buttons that say who pressed them. */
+	hasButtons?: boolean;
 }
 
 /** What the steps of asking are given by a wait node. */
@@ -41,60 +58,90 @@ export interface Asker {
 
 const MESSAGES_AT_ONCE = 5;
 
+type Addressee = Pick<Request, 'approver' | 'sender' | 'portal' | 'previousId'>;
+
+function threadOf({ requests }: Board, { approver, sender }: Addressee): JsonObject[] {
+	return Object.values(requests)
+		.filter((request) => request.approver.id === approver.id && request.sender === sender)
+		.flatMap(({ receipts }) => receipts);
+}
+
 function noticeOf(
-	head: Pick<Notice, 'occasion' | 'requestId' | 'approver' | 'sender'>,
+	board: Board,
+	{ occasion, requestId, to }: { occasion: Notice['occasion']; requestId: string; to: Addressee },
 	calls: Posted[],
 	now: number,
 ): Notice {
 	const remaining = ({ asking, terms }: Posted): number =>
 		asking ? asking.expiresAt - now : terms.timeoutMs;
 	return {
-		...head,
+		occasion,
+		requestId,
+		approver: to.approver,
+		sender: to.sender,
+		portal: to.portal,
+		hasExclusions: calls.some(({ terms }) => terms.excludedIds.length > 0),
+		earlier: occasion === 'reminder' ? [] : earlierReports(board, to, 'parked'),
+		thread: threadOf(board, to),
 		subjects: [...new Set(calls.map(({ terms }) => terms.subject))].filter(Boolean),
 		calls: calls.map((posted) => shownCall(posted, now + remaining(posted))),
 		remainingMs: calls.reduce((least, posted) => Math.min(least, remaining(posted)), Infinity),
 	};
 }
 
-interface Share {
-	approver: Person;
-	sender: string;
+interface Share extends Pick<Request, 'approver' | 'sender' | 'portal'> {
 	calls: Posted[];
 }
 
 function sharesOf(unasked: Posted[]): Share[] {
 	const shares = new Map<string, Share>();
 	for (const posted of unasked) {
-		const { sender } = posted.terms;
-		for (const approver of peopleToAsk(posted))
-			memo(
-				shares,
-				`${approver.id}\n${sender}`,
-				(): Share => ({ approver, sender, calls: [] }),
-			).calls.push(posted);
+		const { sender, portal } = posted.terms;
+		for (const approver of peopleToAsk(posted)) {
+			const key = [approver.id, sender, portal?.url].join('\n');
+			memo(shares, key, (): Share => ({ approver, sender, portal, calls: [] })).calls.push(posted);
+		}
 	}
 	return [...shares.values()];
 }
 
 type Attempt = { share: Share } & ({ requestId: string } | { fault: Fault });
 
+function addRequest(board: Board, requestId: string, request: Request): void {
+	for (const earlier of Object.values(board.requests))
+		if (earlier.ownVote && earlier.approver.id === request.approver.id)
+			earlier.nextId ??= requestId;
+	board.requests[requestId] = request;
+}
+
 async function sendRequest(board: Board, asker: Asker, share: Share): Promise<Attempt> {
-	const { approver, sender, calls } = share;
+	const { approver, sender, portal, calls } = share;
 	const requestId = randomId();
+	const previousId =
+		Object.keys(board.requests).findLast((id) => board.requests[id].approver.id === approver.id) ??
+		null;
+	const to = { approver, sender, portal, previousId };
 	const occasion = calls.every(({ isEscalated }) => isEscalated) ? 'escalation' : 'request';
 	try {
-		const notice = noticeOf({ occasion, requestId, approver, sender }, calls, asker.now);
-		const { receipt, place } = await asker.send(notice);
-		const samePlace = place && Object.values(board.requests).find((other) => other.place === place);
-		board.requests[requestId] = {
+		const { receipt, place, hasButtons } = await asker.send(
+			noticeOf(board, { occasion, requestId, to }, calls, asker.now),
+		);
+		const samePlace = place
+			? Object.values(board.requests).find((other) => other.place === place)
+			: undefined;
+		addRequest(board, requestId, {
+			...to,
 			nodeId: asker.nodeId,
-			approver: samePlace ? { ...approver, id: samePlace.approver.id } : approver,
+			approver: { ...approver, id: samePlace?.approver.id ?? approver.id },
 			place,
-			sender,
+			voters: approver.isGroup && hasButtons ? 'members' : 'link',
 			calls: calls.map(({ posting }) => posting.shown),
 			receipts: receipt ? [receipt] : [],
-			ending: { kind: 'expired' },
-		};
+			announced: '',
+			ending: { kind: 'withdrawn' },
+			ownVote: null,
+			nextId: null,
+		});
 		return { share, requestId };
 	} catch (error) {
 		const fault = toFault(error);
@@ -127,11 +174,11 @@ function startAsking(board: Board, asker: Asker, posted: Posted, attempts: Attem
 	);
 	for (const attempt of attempts)
 		('fault' in attempt ? posting.missed : posting.askedOf).push(attempt.share.approver.name);
-	const voters = [
-		...posting.votes.map(({ by }) => by),
-		...requestIds.map((id) => board.requests[id].approver),
-	];
-	if (new Set(voters.map(({ id }) => id)).size < terms.required) {
+	const reached = requestIds.map((id): Person => {
+		const { approver, voters } = board.requests[id];
+		return voters === 'members' ? approver : { id: approver.id, name: approver.name };
+	});
+	if (possibleVotes([...posting.votes.map(({ by }) => by), ...reached]) < terms.required) {
 		closeUnasked(board, posted, posting, undeliveredFault(attempts), asker.undelivered);
 		return;
 	}
@@ -155,6 +202,21 @@ export async function askApprovers(board: Board, asker: Asker): Promise<void> {
 	for (const posted of unasked) startAsking(board, asker, posted, byCall.get(posted) ?? []);
 }
 
+/** An open request as it stands now. */
+export function noticeFor(
+	board: Board,
+	requestId: string,
+	occasion: Notice['occasion'],
+	now: number,
+): Notice {
+	return noticeOf(
+		board,
+		{ occasion, requestId, to: board.requests[requestId] },
+		awaitedCalls(board, requestId),
+		now,
+	);
+}
+
 /** Reminds those who have not voted, once for each call, with the link that they already have. */
 export async function remindApprovers(board: Board, asker: Asker): Promise<void> {
 	const due = new Set<string>();
@@ -164,12 +226,9 @@ export async function remindApprovers(board: Board, asker: Asker): Promise<void>
 		for (const id of asking.requestIds) due.add(id);
 	}
 	await pLimit(MESSAGES_AT_ONCE).map(due, async (requestId) => {
-		const { approver, sender, receipts } = board.requests[requestId];
-		const head = { occasion: 'reminder', requestId, approver, sender } as const;
+		const { approver, receipts } = board.requests[requestId];
 		try {
-			const { receipt } = await asker.send(
-				noticeOf(head, awaitedCalls(board, requestId), asker.now),
-			);
+			const { receipt } = await asker.send(noticeFor(board, requestId, 'reminder', asker.now));
 			if (receipt) receipts.push(receipt);
 		} catch (error) {
 			asker.warn(`${approver.name} could not be reminded. ${toFault(error).explanation}`);
@@ -182,11 +241,5 @@ export function newestNotice(board: Board, now: number): Notice | undefined {
 	const requestId = Object.keys(board.requests).findLast(
 		(id) => awaitedCalls(board, id).length > 0,
 	);
-	if (!requestId) return undefined;
-	const { approver, sender } = board.requests[requestId];
-	return noticeOf(
-		{ occasion: 'request', requestId, approver, sender },
-		awaitedCalls(board, requestId),
-		now,
-	);
+	return requestId ? noticeFor(board, requestId, 'request', now) : undefined;
 }

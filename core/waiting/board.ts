@@ -6,10 +6,22 @@ import { person, vote } from './vote';
 
 const approval = z.custom<Approval>(isApproval);
 
+const portal = z.object({
+	/** As links give it. */
+	url: z.string(),
+	/** As the portal itself knows it, which is what tickets are signed for. */
+	path: z.string(),
+	hasSignIn: z.boolean(),
+	hasSlackButtons: z.boolean(),
+});
+
 /** What a wait node's parameters say for one call. Those who are excluded are in neither list. */
 const terms = z.object({
 	approvers: z.array(person),
 	escalateTo: z.array(person),
+	/** For a Slack channel, whose members are not known until they vote. */
+	excludedIds: z.array(z.string()),
+	portal: portal.nullable(),
 	required: z.number(),
 	timeoutMs: z.number(),
 	remindAfterMs: z.number().nullable(),
@@ -92,15 +104,18 @@ const entry = z.discriminatedUnion('stage', [
 	}),
 ]);
 
+const voteSummary = z.object({
+	by: z.string(),
+	accepted: z.number(),
+	rejected: z.number(),
+	wasEdited: z.boolean(),
+});
+
 const requestEnding = z.discriminatedUnion('kind', [
 	z.object({ kind: z.literal('expired') }),
-	z.object({
-		kind: z.literal('decided'),
-		by: z.string(),
-		accepted: z.number(),
-		rejected: z.number(),
-		wasEdited: z.boolean(),
-	}),
+	/** The agent took its calls back, as when their question failed. */
+	z.object({ kind: z.literal('withdrawn') }),
+	voteSummary.extend({ kind: z.literal('decided') }),
 ]);
 
 /** One approver's share of a round: one message and one link. */
@@ -110,12 +125,31 @@ const request = z.object({
 	/** Where a shared link arrived. Two spellings of one place are one approver. */
 	place: z.string().optional(),
 	sender: z.string(),
-	/** In the order of the message. Emptied once the request is closed and its messages say so. */
+	portal: portal.nullable(),
+	/** `members`: it is in a Slack channel, where each member who presses a button is a vote. */
+	voters: z.enum(['link', 'members']),
+	/** In the order of the message. */
 	calls: z.array(approval),
 	/** Whatever the channel needs to find its messages again. */
 	receipts: z.array(jsonObject),
+	/** What its messages were last changed to say. Blank while they are as they were sent. */
+	announced: z.string(),
 	/** What last took a call from it. */
 	ending: requestEnding,
+	/** What was submitted through its own link. */
+	ownVote: voteSummary.nullable(),
+	/** The same approver's request before this one. */
+	previousId: z.string().nullable(),
+	/** After a vote: the request that the `next` link is for. It is set once. */
+	nextId: z.string().nullable(),
+});
+
+const callOutcome = z.object({
+	status: z.enum(['accepted', 'rejected', 'expired', 'allowed', 'blocked']),
+	outcome: z.enum(['success', 'failed', 'unknown']).nullable(),
+	approver: z.string().nullable(),
+	durationMs: z.number().nullable(),
+	wasEdited: z.boolean(),
 });
 
 /**
@@ -131,6 +165,8 @@ export const board = z.object({
 	busySince: z.number().nullable(),
 	entries: z.record(z.string(), entry),
 	requests: z.record(z.string(), request),
+	/** How each call ended that somebody was asked about. They outlast the run, for its links. */
+	outcomes: z.record(z.string(), callOutcome),
 	standingVotes: z.array(z.object({ runId: z.string(), toolKey: z.string(), vote })),
 });
 
@@ -143,7 +179,9 @@ export type Closure = z.output<typeof closure>;
 export type Dispatched = z.output<typeof dispatched>;
 export type Effect = z.output<typeof effect>;
 export type Request = z.output<typeof request>;
-export type RequestEnding = z.output<typeof requestEnding>;
+export type CallOutcome = z.output<typeof callOutcome>;
+export type Portal = z.output<typeof portal>;
+export type VoteSummary = z.output<typeof voteSummary>;
 export type Terms = z.output<typeof terms>;
 
 export function emptyBoard(executionId: string): Board {
@@ -154,6 +192,7 @@ export function emptyBoard(executionId: string): Board {
 		busySince: null,
 		entries: {},
 		requests: {},
+		outcomes: {},
 		standingVotes: [],
 	};
 }

@@ -72,8 +72,8 @@ function applyAcceptance(
 		block(work, call, `"${fromNode}" edited its arguments after the vote, and nobody saw them.`);
 	} else if (count.result === 'edited') {
 		// It still waits, and so goes down the branch again.
-		const { by, decision, at, reason, inPlaceOf } = count.vote;
-		edit(work, call, count.args, [{ by, decision, at, reason, inPlaceOf }]);
+		const { by, decision, at, reason, isVerified, inPlaceOf } = count.vote;
+		edit(work, call, count.args, [{ by, decision, at, reason, isVerified, inPlaceOf }]);
 	} else if (count.result === 'accepted') {
 		applyEvent(work, call, { type: 'permitted', permit: { by: 'people', votes: count.votes } });
 	}

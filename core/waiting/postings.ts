@@ -35,6 +35,12 @@ export const routeOf = ({ approvers }: Terms): string =>
 const isAmong = (people: Person[], { id }: Person): boolean =>
 	people.some((each) => each.id === id);
 
+export function possibleVotes(people: Person[]): number {
+	return people.some(({ isGroup }) => isGroup)
+		? Infinity
+		: new Set(people.map(({ id }) => id)).size;
+}
+
 /** An escalation's approver stands in for those who were asked first, and for nobody else. */
 function countsUnder(terms: Terms, { by, inPlaceOf }: Vote): boolean {
 	return (
@@ -97,7 +103,7 @@ export function peopleToAsk(posted: Posted): Person[] {
 	const { approvers, escalateTo, required } = posted.terms;
 	if (!posted.isEscalated) return yetToVote(posted, approvers);
 	const escalation = yetToVote(posted, escalateTo);
-	if (posted.posting.votes.length + escalation.length >= required) return escalation;
+	if (posted.posting.votes.length + possibleVotes(escalation) >= required) return escalation;
 	return [
 		...escalation,
 		...yetToVote(posted, approvers).filter((each) => !isAmong(escalation, each)),
@@ -124,13 +130,13 @@ export function post(board: Board, entry: Entry, arrival: Arrival, terms: Terms)
 		isResent: false,
 	};
 	board.entries[arrival.shown.callId] = posted;
-	if (closeIfDecided(board, posted) || terms.approvers.length >= terms.required) return;
+	if (closeIfDecided(board, posted) || possibleVotes(terms.approvers) >= terms.required) return;
 	const eligible = terms.approvers.length;
 	close(board, posted, {
 		kind: 'unasked',
 		message: `It needs ${plural(terms.required, 'approval')}, and ${eligible ? `only ${plural(eligible, 'approver')}` : 'no approver'} may decide it`,
 		remedy:
-			'Name more approvers, or lower Approvals Required. A link that several people share is one vote, and none where Exclude Approvers names anybody.',
+			'Name more approvers, or lower Approvals Required. A link that several people share is one vote, and none where Exclude Approvers names anybody or the portal asks for sign-in.',
 		effect: 'blocksCall',
 	});
 }

@@ -1,9 +1,9 @@
 import { isoTime } from '../clock';
 import type { JsonObject } from '../json';
-import { memo } from '../memo';
 import type { Approval } from './approval';
 import { type Asking, type Board, entryOf, type Posted, type Request } from './board';
-import { closeIfDecided, mayStand, routeOf } from './postings';
+import { mayStand } from './postings';
+import { type CallReport, type Phase, reportsOn } from './standing';
 import type { Vote } from './vote';
 
 /** A call as one approver is shown it: in a message, on the page and through the JSON API. */
@@ -57,73 +57,23 @@ export function shownCall({ call, posting, terms }: Posted, expiresAt: number): 
 	};
 }
 
-/** One submission through one link. `approver` is the name that the link was signed for. */
-export interface Ballot {
-	requestId: string;
-	approver: string;
-	decisions: Decision[];
-	at: number;
+/** How the calls of the same approver's previous request stand. */
+export function earlierReports(
+	board: Board,
+	{ previousId }: Pick<Request, 'previousId'>,
+	phase: Phase,
+): CallReport[] {
+	return previousId ? reportsOn(board, board.requests[previousId], phase) : [];
 }
 
-export function castBallot(board: Board, { requestId, approver, decisions, at }: Ballot): void {
-	// A request from state version 1 does not say whom it went to.
-	const by = {
-		id: board.requests[requestId].approver.id || approver.toLowerCase(),
-		name: approver,
-	};
-	const byCall = new Map(decisions.map((decision) => [decision.callId, decision]));
-	const answered = new Map<string, Decision[]>();
-	for (const posted of awaitedCalls(board, requestId)) {
-		const { call, posting, terms, asking, isEscalated } = posted;
-		const given = byCall.get(posting.shown.callId);
-		if (!given) continue;
-		const { decision, reason, editedArgs, forRestOfRun } = given;
-		const vote: Vote = {
-			by,
-			decision,
-			at: isoTime(at),
-			...(isEscalated && { inPlaceOf: routeOf(terms) }),
-		};
-		posting.votes.push({ ...vote, ...(reason && { reason }), ...(editedArgs && { editedArgs }) });
-		if (forRestOfRun) grantStanding(board, call, vote);
-		const askedNow = asking.requestIds;
-		asking.requestIds = askedNow.filter((id) => id !== requestId);
-		for (const id of closeIfDecided(board, posted) ? askedNow : [requestId])
-			memo(answered, id, (): Decision[] => []).push(given);
-	}
-	for (const [id, given] of answered) {
-		const accepted = given.filter(({ decision }) => decision === 'accept').length;
-		const wasEdited = given.some(({ editedArgs }) => editedArgs);
-		board.requests[id].ending = {
-			kind: 'decided',
-			by: approver,
-			accepted,
-			rejected: given.length - accepted,
-			wasEdited,
-		};
-	}
-}
-
-function grantStanding(
-	{ standingVotes }: Board,
-	{ runId, toolKey }: Posted['call'],
-	vote: Vote,
-): void {
-	const isGranted = standingVotes.some(
-		(each) => each.runId === runId && each.toolKey === toolKey && each.vote.by.id === vote.by.id,
-	);
-	if (isGranted) return;
-	const reason = `${vote.by.name} accepted this tool for the rest of the run.`;
-	standingVotes.push({ runId, toolKey, vote: { ...vote, reason, isStanding: true } });
-}
-
-/** The requests that have closed since the last time, as they were. The board keeps only their ending. */
+/** The requests that have closed since the last time. */
 export function takeClosedRequests(board: Board, nodeId: string): Request[] {
-	return Object.entries(board.requests).flatMap(([id, request]) => {
-		const isNewlyClosed =
-			request.nodeId === nodeId && request.calls.length > 0 && awaitedCalls(board, id).length === 0;
-		if (!isNewlyClosed) return [];
-		board.requests[id] = { ...request, calls: [], receipts: [] };
-		return [request];
-	});
+	const closed = Object.entries(board.requests)
+		.filter(
+			([id, request]) =>
+				request.nodeId === nodeId && !request.announced && awaitedCalls(board, id).length === 0,
+		)
+		.map(([, request]) => request);
+	for (const request of closed) request.announced = 'closed';
+	return closed;
 }

@@ -6,6 +6,8 @@ export const person = z.object({
 	id: z.string(),
 	/** As messages and the audit give it. */
 	name: z.string(),
+	/** A Slack channel whose buttons tell its members apart, so that it may give any number of votes. */
+	isGroup: z.literal(true).optional(),
 });
 
 export const vote = z.object({
@@ -14,6 +16,8 @@ export const vote = z.object({
 	at: z.string(),
 	reason: z.string().optional(),
 	editedArgs: jsonObject.optional(),
+	/** The approver proved who they are, by signing in or through Slack. */
+	isVerified: z.literal(true).optional(),
 	/** Cast on an earlier call, for the rest of the run. */
 	isStanding: z.literal(true).optional(),
 	/** Cast after an escalation: a digest of the approvers in whose place. */

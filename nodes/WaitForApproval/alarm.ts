@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { isQueueMode } from '../shared/deployment';
+import type { SignedLink } from '../shared/internals/signedLinks';
+import { ownAddresses } from '../shared/review/ownAddresses';
 
 /**
  * n8n arms a timer for each wait that is due within 70 s, and a click does not clear it: it later
@@ -16,15 +17,6 @@ const RETRY_PAUSES_MS = [200, 300, 500, 1_000, 1_000, 2_000, 5_000, 10_000];
 
 const alarms = new Map<string, AbortController>();
 
-/** n8n's public address may not be reachable from inside its own container. */
-function addressesOf(link: string): string[] {
-	if (isQueueMode) return [link];
-	const { pathname, search } = new URL(link);
-	return [
-		...new Set([`http://127.0.0.1:${process.env.N8N_PORT || 5678}${pathname}${search}`, link]),
-	];
-}
-
 /** False if the execution may still be parked. */
 async function post(address: string): Promise<boolean> {
 	try {
@@ -40,12 +32,12 @@ async function post(address: string): Promise<boolean> {
 	}
 }
 
-async function ring(at: number, link: string, signal: AbortSignal): Promise<boolean> {
+async function ring(at: number, link: SignedLink, signal: AbortSignal): Promise<boolean> {
 	const timer = { signal, ref: false };
 	while (Date.now() < at + GRACE_MS)
 		await sleep(Math.min(at + GRACE_MS - Date.now(), LONGEST_TIMER_MS), undefined, timer);
 	for (const pause of RETRY_PAUSES_MS) {
-		for (const address of addressesOf(link)) if (await post(address)) return true;
+		for (const address of ownAddresses(link)) if (await post(address)) return true;
 		await sleep(pause, undefined, timer);
 	}
 	return false;
@@ -57,7 +49,7 @@ export function clearAlarm(executionId: string): void {
 }
 
 /** Wakes the execution at its next deadline or reminder, by a request to its own link. */
-export function setAlarm(executionId: string, at: number, link: string): void {
+export function setAlarm(executionId: string, at: number, link: SignedLink): void {
 	clearAlarm(executionId);
 	const alarm = new AbortController();
 	alarms.set(executionId, alarm);

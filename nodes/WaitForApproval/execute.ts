@@ -14,12 +14,12 @@ import { assertRunsOnEveryItem } from '../shared/nodeSettings';
 import { showWarnings } from '../shared/output';
 import { pairedWith } from '../shared/pairing';
 import { hasExpression } from '../shared/parameters';
+import { approverLink, wakeLink } from '../shared/review/links';
 import { sessions } from '../shared/sessions';
 import { clearAlarm, N8N_TIMER_DELAY_MS, setAlarm } from './alarm';
 import { CHANNELS } from './channels';
 import type { Message, Messenger } from './channels/channel';
 import { assertHasRun, errorBranchOf, inputCalls } from './input';
-import { reviewLink, wakeLink } from './links';
 import { handBackOutput, itemFor } from './outputs';
 import { parameterNames, termsReader } from './readTerms';
 
@@ -29,7 +29,16 @@ function messageFor(context: IExecuteFunctions, notice: Notice): Message {
 		expiresAt: Date.now() + notice.remainingMs,
 		timeZone: context.getTimezone(),
 		link: (decision) =>
-			reviewLink(context, { round: notice.requestId, approver: notice.approver.name, decision }),
+			approverLink(
+				context,
+				context.getExecutionId(),
+				{ nodeId: context.getNode().id, portal: notice.portal },
+				{
+					target: { kind: 'request', requestId: notice.requestId },
+					approver: notice.approver.name,
+					decision,
+				},
+			),
 	};
 }
 

@@ -2,10 +2,13 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { IWebhookFunctions } from 'n8n-workflow';
 import pLimit, { type LimitFunction } from 'p-limit';
 import { memo } from '../../core/memo';
-import { answerVisit, refusal, type Reply, type Visit } from '../../core/review/page/answerVisit';
-import { storedBoard } from '../shared/board';
-import { storedExecutionReader } from '../shared/internals/storedExecution';
-import { type ParkClaim, parkIdOf } from './parkClaim';
+import { answerVisit } from '../../core/review/page/answerVisit';
+import { refusal } from '../../core/review/page/refusals';
+import type { Reply, Visit } from '../../core/review/page/visit';
+import { isOver } from '../../core/waiting/standing';
+import { send } from '../shared/review/http';
+import { parkIdOf, snapshotReader } from '../shared/review/snapshot';
+import type { ParkClaim } from './parkClaim';
 
 /** Under the 30 s after which many proxies give up on a reply. */
 const PATIENCE_MS = 25_000;
@@ -24,19 +27,19 @@ async function awaitTurn(
 	claim: ParkClaim,
 	visit: Visit,
 ): Promise<Reply | 'sendAgain'> {
-	const read = storedExecutionReader(context);
+	const read = snapshotReader(context, context.getExecutionId());
 	for (
 		let pauseMs = 50;
 		Date.now() < visit.now + PATIENCE_MS;
 		pauseMs = Math.min(pauseMs * 2, 1_000)
 	) {
-		const stored = await read();
-		const board = storedBoard(stored?.executionData?.contextData ?? {});
+		const snapshot = await read();
+		const { board, phase } = snapshot;
 		if (board) claim.stopClocksIfHeld(board);
-		const reply = board && (await answerVisit(visit, board));
-		if (reply && !reply.ballot) return reply;
-		if (!stored || stored.resultData.error) break;
-		const parkId = parkIdOf(stored);
+		const reply = board && (await answerVisit({ ...visit, phase }, board));
+		if (reply && !reply.isVote) return reply;
+		if (isOver(phase)) return refusal(visit, 'gone');
+		const parkId = parkIdOf(snapshot);
 		if (parkId !== undefined && parkId !== claim.parkId) return 'sendAgain';
 		if (
 			parkId === claim.parkId &&
@@ -59,16 +62,18 @@ export async function answerAfterLostRace(
 	context: IWebhookFunctions,
 	claim: ParkClaim,
 	visit: Visit,
-	send: (reply: Reply) => void,
 ): Promise<void> {
 	const executionId = context.getExecutionId();
 	const line = memo(lines, executionId, () => pLimit(1));
 	await line(async () => {
 		const outcome = await awaitTurn(context, claim, visit).catch(() => refusal(visit, 'busy'));
-		if (outcome !== 'sendAgain') return send(outcome);
+		if (outcome !== 'sendAgain') {
+			send(context, outcome);
+			return;
+		}
 		const { search } = new URL(context.getRequestObject().url, 'http://n8n');
 		context.getResponseObject().location(search);
-		send({ ...refusal(visit, 'busy'), status: 307 });
+		send(context, { ...refusal(visit, 'busy'), status: 307 });
 		await sleep(HEAD_START_MS);
 	});
 	if (line.activeCount + line.pendingCount === 0) lines.delete(executionId);

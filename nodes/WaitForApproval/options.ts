@@ -31,6 +31,12 @@ export const options = optionsCollection([
 		"Whether approvers may change a call's arguments. An edited call goes down the branch again.",
 		true,
 	),
+	textOption(
+		'portalUrl',
+		'Portal URL',
+		'The Production URL of an Approval Portal. Links then lead there, and always say where things stand.',
+		'https://n8n.example.com/webhook/approvals',
+	),
 	textOption('subject', 'Subject', "The message's subject", 'Refund for ticket T-101'),
 	textOption(
 		'context',

@@ -1,18 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { IRunExecutionData, IWebhookFunctions } from 'n8n-workflow';
+import type { IWebhookFunctions } from 'n8n-workflow';
 import { messageOf } from '../../core/fault';
 import type { Board } from '../../core/waiting/board';
 import { keyStore } from '../shared/internals/keyStore';
-import { storedExecutionReader } from '../shared/internals/storedExecution';
+import { parkIdOf, snapshotReader } from '../shared/review/snapshot';
 
 /** The claims that this process holds, and since when. Under a concurrency limit, one may wait long for its turn. */
 const held = new Map<string, number>();
-
-/** An execution that state version 1 parked has no board, and its id is blank. */
-export function parkIdOf(stored: IRunExecutionData | undefined): string | undefined {
-	if (!stored?.waitTill) return undefined;
-	return stored.executionData?.contextData.flow?.mcpInsightBoard?.parkId ?? '';
-}
 
 /** n8n ends the response only after it has tried to resume. The client may have gone before that. */
 async function resumeAttempt(context: IWebhookFunctions): Promise<void> {
@@ -53,7 +47,9 @@ export class ParkClaim {
 		try {
 			isEntered = await keyStore(this.context, 'claim').add(this.key);
 			isCurrent =
-				isEntered && parkIdOf(await storedExecutionReader(this.context)()) === this.parkId;
+				isEntered &&
+				parkIdOf(await snapshotReader(this.context, this.context.getExecutionId())()) ===
+					this.parkId;
 			return isCurrent;
 		} finally {
 			if (isCurrent) void resumeAttempt(this.context).then(() => this.release());

@@ -3,7 +3,7 @@ import { Fault } from '../../core/fault';
 import { isObject, type JsonObject } from '../../core/json';
 import { memo } from '../../core/memo';
 import { shorten } from '../../core/text';
-import type { Terms } from '../../core/waiting/board';
+import type { Portal, Terms } from '../../core/waiting/board';
 import type { Person } from '../../core/waiting/vote';
 import { found, rawParameter } from '../shared/expressions';
 import { perItem, readBoolean, readChoice, readNumber, readText } from '../shared/parameters';
@@ -22,6 +22,7 @@ export const parameterNames = ({ properties }: Channel): string[] => [
 const GUARDS = [
 	{ path: 'options.approvalsRequired', label: 'Approvals Required' },
 	{ path: 'options.excludeApprovers', label: 'Exclude Approvers', none: '[]' },
+	{ path: 'options.portalUrl', label: 'Portal URL' },
 	{ path: 'options.allowEdits', label: 'Allow Edits' },
 	{ path: 'options.standingApprovals', label: 'Standing Approvals' },
 ] as const;
@@ -39,13 +40,15 @@ function assertExclusionNotBlank(context: IExecuteFunctions, excluded: unknown):
 	);
 }
 
-/** Anybody may be behind a shared link, an excluded person too. */
-function eligible(recipients: Recipient[], excluded: Recipient[]): Person[] {
-	const allowed = recipients.filter(
-		({ id, isShared }) =>
-			!(isShared && excluded.length > 0) && !excluded.some((each) => each.id === id),
-	);
-	return [...Map.groupBy(allowed, ({ id }) => id).values()].map(([{ id, name }]) => ({ id, name }));
+/** Anybody may be behind a shared link, an excluded person too, and it has no address to sign in with. */
+function eligible(recipients: Recipient[], excluded: Recipient[], portal: Portal | null): Person[] {
+	const needsIdentity = excluded.length > 0 || Boolean(portal?.hasSignIn);
+	const people = recipients.flatMap(({ id, name, isShared, mayHaveButtons }): Person[] => {
+		if (isShared && mayHaveButtons && portal?.hasSlackButtons) return [{ id, name, isGroup: true }];
+		const isBarred = isShared ? needsIdentity : excluded.some((each) => each.id === id);
+		return isBarred ? [] : [{ id, name }];
+	});
+	return [...Map.groupBy(people, ({ id }) => id).values()].map(([first]) => first);
 }
 
 function readTimes(parameters: JsonObject): Pick<Terms, 'timeoutMs' | 'remindAfterMs'> {
@@ -80,20 +83,30 @@ export function termsReader(
 		throw new Fault('input', `${displayName} is empty`, remedy);
 	}
 
+	const portals = new Map<string, Promise<Portal>>();
+	async function portalAt(url: string): Promise<Portal | null> {
+		if (!url) return null;
+		return memo(portals, url, async () => (await import('./readPortal')).readPortal(context, url));
+	}
+
 	async function readTerms(parameters: JsonObject): Promise<Terms> {
 		const options = optionsIn(parameters);
 		const sender = messenger.readSender(parameters);
+		const portal = await portalAt(readText(options.portalUrl));
 		const excluded = await messenger.readRecipients(
 			options.excludeApprovers,
 			'Exclude Approvers',
 			true,
 		);
 		return {
-			approvers: eligible(await readApprovers(parameters, sender), excluded),
+			approvers: eligible(await readApprovers(parameters, sender), excluded, portal),
 			escalateTo: eligible(
 				await messenger.readRecipients(options.escalateTo, 'Escalate To'),
 				excluded,
+				portal,
 			),
+			excludedIds: excluded.map(({ id }) => id),
+			portal,
 			required: readNumber(options.approvalsRequired, 'Approvals Required', {
 				fallback: 1,
 				min: 1,

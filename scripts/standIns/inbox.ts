@@ -45,7 +45,7 @@ export async function startInbox(onMail?: (mail: Mail) => void): Promise<Inbox> 
 		},
 		onData(stream, { envelope }, done) {
 			simpleParser(stream).then(({ subject = '', text = '', html, headers }) => {
-				const link = /https?:\/\/\S+webhook-waiting\S+/.exec(text)?.[0] ?? '';
+				const link = /https?:\/\/\S+(webhook-waiting|ticket=)\S+/.exec(text)?.[0] ?? '';
 				const to = envelope.rcptTo.map(({ address }) => address).join();
 				mails.push({
 					to,

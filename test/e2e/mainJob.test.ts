@@ -33,7 +33,10 @@ describe.each(['openaiChat', 'openaiResponses', 'anthropic', 'gemini'])('through
 					description: expect.stringContaining('sum'),
 				},
 			]);
-			expect(await (await decide(first.link)).json()).toEqual({ decided: true });
+			expect(await (await decide(first.link)).json()).toEqual({
+				decided: true,
+				next: expect.any(String),
+			});
 			await decide(await flow.link());
 
 			const [answer] = await flow.answers(id);

@@ -41,7 +41,7 @@ test.each([
 		expect(reply.length).toBeLessThan(10_000);
 		expect(JSON.parse(reply)).toMatchObject({ decided: false });
 
-		expect(await (await decide(link)).json()).toEqual({ decided: true });
+		expect(await (await decide(link)).json()).toEqual({ decided: true, next: expect.any(String) });
 		await flow.answers(id);
 		expect(ran(flow)).toEqual(['T1']);
 	},

@@ -49,7 +49,10 @@ for (const api of ['openaiChat', 'openaiResponses', 'anthropic', 'gemini']) {
 			);
 			await upgrade();
 			expect(await (await openLink(link)).text()).toMatch(/close_ticket.*T2/s);
-			expect(await (await decide(link)).json()).toEqual({ decided: true });
+			expect(await (await decide(link)).json()).toEqual({
+				decided: true,
+				next: expect.any(String),
+			});
 			const next = await flow.link();
 			await openLink(next);
 			expect((await openLink(link)).status).toBe(410);

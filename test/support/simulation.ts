@@ -8,7 +8,6 @@ import { board as boardShape, emptyBoard } from '../../core/waiting/board';
 import { catchUpClocks, nextDueAt, startClocks, stopClocks } from '../../core/waiting/clocks';
 import { Journal } from '../../core/waiting/journal';
 import { admitCalls } from '../../core/waiting/admitCalls';
-import { castBallot } from '../../core/waiting/requests';
 import { readReturned } from '../../core/waiting/returned';
 import { waitStep } from '../../core/waiting/waitStep';
 import { memoryKeys, questionInputs } from './core';
@@ -18,6 +17,8 @@ export const people = (...names) => names.map((name) => ({ id: name, name }));
 export const TERMS = {
 	approvers: people('ops'),
 	escalateTo: [],
+	excludedIds: [],
+	portal: null,
 	required: 1,
 	timeoutMs: 60_000,
 	remindAfterMs: null,
@@ -193,7 +194,9 @@ export function simulation({
 	const visit = ({ requestId, approver }, submission) =>
 		answerVisit(
 			{
-				link: { round: requestId, approver: approver.name },
+				link: { target: { kind: 'request', requestId }, approver: approver.name },
+				phase: 'parked',
+				nextLink: () => '',
 				submission,
 				wantsJson: true,
 				now: world.now,
@@ -209,9 +212,8 @@ export function simulation({
 			const calls = (await world.open(notice)) ?? notice.calls;
 			const decisions = calls.map((call) => ({ callId: call.callId, ...decide(call) }));
 			const reply = await visit(notice, { isJson: true, body: JSON.stringify({ decisions }) });
-			if (!reply.ballot) return reply;
+			if (!reply.isVote) return reply;
 			onConfirmed(calls, decisions);
-			castBallot(world.stored.board, reply.ballot);
 			await resume('request');
 			return reply;
 		},

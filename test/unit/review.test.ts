@@ -33,7 +33,14 @@ const call = (callId, rest = {}) => ({
 function boardWith(calls, terms = {}) {
 	const board = emptyBoard('1');
 	const [approver] = TERMS.approvers;
-	board.requests.r = { nodeId: 'wait', approver, calls, receipts: [], ending: { kind: 'expired' } };
+	board.requests.r = {
+		nodeId: 'wait',
+		approver,
+		voters: 'link',
+		calls,
+		receipts: [],
+		ending: { kind: 'expired' },
+	};
 	for (const shown of calls) {
 		post(
 			board,
@@ -47,11 +54,24 @@ function boardWith(calls, terms = {}) {
 }
 
 const slotsOn = (board) => openSlots(board, 'r', board.requests.r, 0);
-const visit = ({ calls = [call('1')], terms, ...rest }) =>
-	answerVisit(
-		{ link: { round: 'r', approver: 'ops' }, wantsJson: false, now: 0, timeZone: 'UTC', ...rest },
-		boardWith(calls, terms),
+/** The reply, with the votes that the visit cast. */
+async function visit({ calls = [call('1')], terms, ...rest }) {
+	const board = boardWith(calls, terms);
+	const link = { target: { kind: 'request', requestId: 'r' }, approver: 'ops' };
+	const fixed = {
+		link,
+		phase: 'parked',
+		nextLink: () => 'https://n8n/next',
+		wantsJson: false,
+		now: 0,
+		timeZone: 'UTC',
+	};
+	const reply = await answerVisit({ ...fixed, ...rest }, board);
+	const decisions = Object.entries(board.entries).flatMap(([callId, { posting }]) =>
+		posting.votes.map(({ decision, editedArgs }) => ({ callId, decision, editedArgs })),
 	);
+	return { ...reply, decisions };
+}
 const json = (body) => ({ isJson: true, body: JSON.stringify(body) });
 const form = (fields) => ({ isJson: false, body: new URLSearchParams(fields).toString() });
 const invitation = (calls) => ({
@@ -92,10 +112,10 @@ test('the deadline itself is in time, and a millisecond later is not', async () 
 });
 
 test('a refused edit is no vote, and comes back on the page with what was typed', async () => {
-	const { status, body, ballot } = await visit({
+	const { status, body, isVote } = await visit({
 		submission: form({ submit: 'accept', args0: '{"id": oops}', reason: 'Mine' }),
 	});
-	expect([status, ballot]).toEqual([400, undefined]);
+	expect([status, isVote]).toEqual([400, undefined]);
 	expect(body).toMatch(/invalid JSON.*<details open>.*oops.*Mine/s);
 });
 
@@ -212,8 +232,8 @@ describe('properties', () => {
 					const typed = visibleJson(args).replaceAll('\n', '\r\n');
 					expect(typed).not.toMatch(/\p{Cf}/u);
 					const submission = form({ submit: 'accept', args0: typed });
-					const { ballot } = await visit({ calls: [call('1', { args })], submission });
-					expect(ballot.decisions).toEqual([{ callId: '1', decision: 'accept' }]);
+					const { decisions } = await visit({ calls: [call('1', { args })], submission });
+					expect(decisions).toEqual([{ callId: '1', decision: 'accept' }]);
 				},
 			),
 			SEEDED,
@@ -233,13 +253,12 @@ describe('properties', () => {
 			fc.asyncProperty(
 				fc.oneof(fc.jsonValue(), fc.record({ decisions: fc.array(decision, { maxLength: 2 }) })),
 				async (body) => {
-					const { status, ballot } = await visit({
+					const { status, decisions } = await visit({
 						calls: [call('1'), call('2')],
 						submission: json(body),
 					});
-					const decisions = ballot?.decisions;
 					expect([status, decisions?.map(({ callId }) => callId)]).toEqual(
-						decisions ? [200, ['1', '2']] : [400, undefined],
+						status === 200 ? [200, ['1', '2']] : [400, []],
 					);
 					for (const { callId } of decisions?.filter((each) => each.decision === 'accept') ?? [])
 						expect(body.decisions.find((each) => each.callId === callId).decision).toMatch(

@@ -82,6 +82,8 @@ export function slackInvitation(invitation: Invitation, link: string): SlackMess
 
 function endingInWords({ ending }: Request): [title: string, detail: string] {
 	if (ending.kind === 'expired') return ['Expired', 'The time for this request ran out.'];
+	if (ending.kind === 'withdrawn')
+		return ['Withdrawn', 'The workflow no longer needs this decision.'];
 	const edited = ending.wasEdited ? ' The arguments were edited: below are the original ones.' : '';
 	return [
 		decisionsInWords(ending),

@@ -2,101 +2,88 @@ import { Fault } from '../../fault';
 import { tryParseJson } from '../../json';
 import { LIMITS, MEGABYTE } from '../../limits';
 import type { Board, Request } from '../../waiting/board';
-import { awaitedCalls, type Ballot, type Decision, requestOf } from '../../waiting/requests';
+import { castBallot } from '../../waiting/ballot';
+import { awaitedCalls, type Decision, earlierReports, requestOf } from '../../waiting/requests';
+import { isOver, reportsOn } from '../../waiting/standing';
 import { decisionsInWords } from '../words';
-import { noticePage } from './layout';
+import { closedReply, refusal, type RefusalReason } from './refusals';
 import { type Review, reviewPage } from './reviewPage';
 import { openSlots, type Slot } from './slots';
+import { standingPage, standingSection } from './standingPage';
 import { checkDecisions, fromForm, fromJson } from './submission';
+import type { Link, Reply, Target, Visit } from './visit';
 
-/** The signed query of a review link. */
-export interface Link {
-	/** The request's id. */
-	round: string;
-	approver: string;
-	/** Only the buttons of n8n's chat have one. */
-	decision?: string;
+/** A request that a visit has reached, with the calls that it may decide. */
+interface Opened {
+	board: Board;
+	requestId: string;
+	request: Request;
+	slots: Slot[];
 }
-
-export interface Visit {
-	/** Absent when the signature is wrong. */
-	link?: Link;
-	/** Absent for a GET. */
-	submission?: { isJson: boolean; body: string };
-	wantsJson: boolean;
-	now: number;
-	timeZone: string;
-}
-
-export interface Reply {
-	status: number;
-	body: string | object;
-	/** Present when this visit is a vote. It counts once the execution has resumed with it. */
-	ballot?: Ballot;
-}
-
-const REFUSALS = {
-	invalid: [403, 'Link not valid', 'This link is not valid. Open it exactly as it was sent.'],
-	decided: [410, 'Already decided', 'This request was already decided, and that decision stands.'],
-	expired: [410, 'Expired', 'The time for this request ran out, and its link decides nothing now.'],
-	superseded: [
-		410,
-		'Superseded',
-		'This request has expired. You have a newer one, with its own link.',
-	],
-	busy: [
-		409,
-		'Busy',
-		'The workflow is running other calls, and has not taken your decision yet. Send it again in a moment.',
-	],
-} as const;
 
 /** A form repeats every argument, indented and percent-encoded. */
 const FORM_GROWTH = 20;
 
-export function refusal({ wantsJson }: Visit, reason: keyof typeof REFUSALS): Reply {
-	const [status, title, message] = REFUSALS[reason];
-	return {
-		status,
-		body: wantsJson ? { decided: false, reason, title, message } : noticePage(title, message),
-	};
+/** The request that a link is for or, while it has no next one yet, the one that was voted on. */
+export function requestAt(
+	board: Board,
+	{ kind, requestId }: Target,
+): { id: string; request: Request; isPending: boolean } | undefined {
+	const request = requestOf(board, requestId);
+	if (!request || kind === 'request')
+		return request && { id: requestId, request, isPending: false };
+	if (!request.nextId) return { id: requestId, request, isPending: true };
+	return { id: request.nextId, request: board.requests[request.nextId], isPending: false };
 }
 
-function whyClosed(
-	board: Board,
-	id: string,
-	request: Request,
-): 'decided' | 'expired' | 'superseded' {
-	if (awaitedCalls(board, id).length > 0) return 'expired';
+function whyClosed(board: Board, id: string, request: Request, { phase }: Visit): RefusalReason {
+	if (awaitedCalls(board, id).length > 0) return isOver(phase) ? 'failed' : 'expired';
 	if (request.ending.kind === 'decided') return 'decided';
+	if (request.ending.kind === 'withdrawn') return phase === 'failed' ? 'failed' : 'decided';
 	const hasNewer = Object.entries(board.requests).some(
 		([other, { approver }]) =>
 			approver.id === request.approver.id && awaitedCalls(board, other).length > 0,
 	);
-	return hasNewer ? 'superseded' : 'expired';
+	return hasNewer && !isOver(phase) ? 'superseded' : 'expired';
 }
 
-function whatFollows(slots: Slot[], decisions: Decision[]): string {
-	if (decisions.some(({ editedArgs }) => editedArgs))
-		return 'an edited call may need new approvals before it runs';
-	const needsOthers = slots.some(
-		({ call }, place) =>
-			decisions[place].decision === 'accept' && call.acceptedBy.length + 1 < call.approvalsRequired,
-	);
-	return needsOthers ? 'the workflow waits for the other approvals' : 'the workflow goes on';
+/** Why whoever is behind the link may not vote, though they may look. */
+function whyNoVote(
+	{ isVerified, member }: Link,
+	{ request, slots }: Opened,
+): RefusalReason | undefined {
+	if (request.portal?.hasSignIn && !isVerified) return 'needsSignIn';
+	if (request.voters === 'link')
+		return member && member !== request.approver.id ? 'notYours' : undefined;
+	return !member && slots.some(({ needsIdentity }) => needsIdentity) ? 'needsButtons' : undefined;
 }
 
-function recorded(visit: Visit, link: Link, slots: Slot[], decisions: Decision[]): Reply {
+/** Casts the ballot on the board that it is given, which is stored only if the execution resumes with it. */
+function recordVote(
+	visit: Visit,
+	{ board, requestId, request }: Opened,
+	decisions: Decision[],
+): Reply {
+	const { approver, isVerified, member } = visit.link;
+	castBallot(board, { requestId, approver, member, isVerified, decisions, at: visit.now });
 	const accepted = decisions.filter(({ decision }) => decision === 'accept').length;
-	const title = decisionsInWords({ accepted, rejected: decisions.length - accepted });
-	const message = `Your decision is recorded, and ${whatFollows(slots, decisions)}. You can close this page.`;
+	const next = visit.nextLink(requestId, request);
+	const view = {
+		title: decisionsInWords({ accepted, rejected: decisions.length - accepted }),
+		message: 'Your decision is recorded.',
+		reports: reportsOn(board, request, 'running'),
+		phase: 'running',
+		next,
+	} as const;
 	// The page's script sends a form and shows the words; a team's own screen needs none.
-	const json =
-		visit.submission?.isJson === false ? { decided: true, title, message } : { decided: true };
+	const words = visit.submission?.isJson === false && {
+		title: view.title,
+		html: standingSection(view).markup,
+	};
 	return {
 		status: 200,
-		body: visit.wantsJson ? json : noticePage(title, message),
-		ballot: { requestId: link.round, approver: link.approver, decisions, at: visit.now },
+		body: visit.wantsJson ? { decided: true, next, ...words } : standingPage(view),
+		isVote: true,
 	};
 }
 
@@ -110,53 +97,104 @@ function assertWithinLimit(body: string, { calls }: Request): void {
 	);
 }
 
-async function answerOpenRequest(
-	visit: Visit,
-	link: Link,
-	request: Request,
-	slots: Slot[],
-): Promise<Reply> {
-	const { now, timeZone, submission, wantsJson } = visit;
+function reviewOf(visit: Visit, opened: Opened): Review {
+	const { board, request, slots } = opened;
+	// The clocks stand while the execution runs, so its deadlines lie that much later.
+	const stoodMs = visit.now - (board.busySince ?? visit.now);
 	const expiresAt = slots.reduce(
 		(first, { call }) => Math.min(first, Date.parse(call.expiresAt)),
 		Infinity,
 	);
-	const review: Review = { slots, approver: link.approver, expiresAt, now, timeZone };
-	if (!submission && link.decision)
-		return recorded(visit, link, slots, fromForm(slots, new Map([['submit', link.decision]])));
-	if (!submission) {
-		const json = { calls: slots.map(({ call }) => call), remainingMs: expiresAt - now };
-		return { status: 200, body: wantsJson ? json : reviewPage(review) };
-	}
+	return {
+		slots,
+		approver: visit.link.approver,
+		earlier: earlierReports(board, request, visit.phase),
+		isViewOnly: whyNoVote(visit.link, opened) !== undefined,
+		expiresAt: expiresAt + stoodMs,
+		now: visit.now,
+		timeZone: visit.timeZone,
+	};
+}
+
+async function answerSubmission(
+	visit: Visit,
+	opened: Opened,
+	{ isJson, body }: NonNullable<Visit['submission']>,
+): Promise<Reply> {
+	const { request, slots } = opened;
 	let form = new Map<string, string>();
 	try {
-		assertWithinLimit(submission.body, request);
-		if (!submission.isJson) form = new Map(new URLSearchParams(submission.body));
+		assertWithinLimit(body, request);
+		if (!isJson) form = new Map(new URLSearchParams(body));
 		const requestedIds = new Set(request.calls.map(({ callId }) => callId));
-		const decisions = submission.isJson
-			? fromJson(slots, requestedIds, tryParseJson(submission.body))
+		const decisions = isJson
+			? fromJson(slots, requestedIds, tryParseJson(body))
 			: fromForm(slots, form);
-		return recorded(visit, link, slots, await checkDecisions(slots, decisions));
+		return recordVote(visit, opened, await checkDecisions(slots, decisions));
 	} catch (error) {
 		if (!(error instanceof Fault)) throw error;
 		const message = error.explanation;
 		return {
 			status: error.code === 'limit' ? 413 : 400,
-			body: wantsJson
+			body: visit.wantsJson
 				? { decided: false, reason: message }
-				: reviewPage({ ...review, refused: { form, message } }),
+				: reviewPage({ ...reviewOf(visit, opened), refused: { form, message } }),
 		};
 	}
 }
 
-/** Answers a request for a review link. It changes nothing. */
+async function answerOpenRequest(visit: Visit, opened: Opened): Promise<Reply> {
+	const { link, submission, wantsJson, now } = visit;
+	const sent = submission ?? (link.decision && { isJson: false, body: `submit=${link.decision}` });
+	if (sent) {
+		const reason = whyNoVote(link, opened);
+		return reason ? refusal(visit, reason) : answerSubmission(visit, opened, sent);
+	}
+	const review = reviewOf(visit, opened);
+	const calls = opened.slots.map(({ call }) => call);
+	const json = { calls, remainingMs: review.expiresAt - now, earlier: review.earlier };
+	return { status: 200, body: wantsJson ? json : reviewPage(review) };
+}
+
+function answerPendingLink(visit: Visit, board: Board, votedOn: Request): Reply {
+	const { phase, submission, wantsJson } = visit;
+	const reports = reportsOn(board, votedOn, phase);
+	if (isOver(phase)) return closedReply(visit, 'ended', reports);
+	const view = {
+		title: 'No request yet',
+		message: 'There is nothing for you to decide at the moment.',
+		reports,
+		phase,
+	};
+	if (submission)
+		return {
+			status: 400,
+			body: wantsJson ? { decided: false, reason: view.message } : standingPage(view),
+		};
+	return { status: 202, body: wantsJson ? { calls: [], phase, reports } : standingPage(view) };
+}
+
+/** Answers a request for a review link, from a copy of the execution's board. */
 export async function answerVisit(visit: Visit, board: Board): Promise<Reply> {
-	const { link } = visit;
-	if (!link) return refusal(visit, 'invalid');
-	const request = requestOf(board, link.round);
-	if (!request) return refusal(visit, 'expired');
-	// A copy of a running execution has its clocks stopped.
-	const slots = openSlots(board, link.round, request, board.busySince ?? visit.now);
-	if (slots.length === 0) return refusal(visit, whyClosed(board, link.round, request));
-	return answerOpenRequest(visit, link, request, slots);
+	const { link, phase } = visit;
+	const found = requestAt(board, link.target);
+	if (!found) return refusal(visit, 'expired');
+	const { id: requestId, request } = found;
+	if (found.isPending) return answerPendingLink(visit, board, request);
+	const inTime = isOver(phase)
+		? []
+		: openSlots(board, requestId, request, board.busySince ?? visit.now);
+	if (inTime.length === 0) {
+		const reason = whyClosed(board, requestId, request, visit);
+		return closedReply(
+			visit,
+			reason,
+			reportsOn(board, request, phase),
+			request.ownVote ?? undefined,
+		);
+	}
+	const { member } = link;
+	const slots = member ? inTime.filter(({ barredIds }) => !barredIds.includes(member)) : inTime;
+	if (slots.length === 0) return refusal(visit, 'excluded');
+	return answerOpenRequest(visit, { board, requestId, request, slots });
 }

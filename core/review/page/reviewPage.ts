@@ -1,6 +1,7 @@
 import { isObject } from '../../json';
 import { plural } from '../../text';
 import type { Approval } from '../../waiting/approval';
+import type { CallReport } from '../../waiting/standing';
 import { type Html, markedText, markup } from '../html';
 import { RISK_LABELS, riskOf } from '../risk';
 import { visibleJson } from '../visible';
@@ -11,6 +12,10 @@ import type { Slot } from './slots';
 export interface Review {
 	slots: Slot[];
 	approver: string;
+	/** How the calls of this approver's previous request stand. */
+	earlier: CallReport[];
+	/** It is decided by the buttons of its Slack message, and not here. */
+	isViewOnly: boolean;
 	expiresAt: number;
 	now: number;
 	timeZone: string;

@@ -11,6 +11,10 @@ export interface Slot {
 	position: number;
 	/** The page groups calls by tool. A group is named by the position of its first call. */
 	group: number;
+	/** Whether it matters who votes, so that a link which people share will not do. */
+	needsIdentity: boolean;
+	/** Those who are excluded, or have voted already. */
+	barredIds: string[];
 }
 
 /** The request's calls that its approver may decide at this time. */
@@ -30,6 +34,14 @@ export function openSlots(
 			() => position,
 		);
 		const awaited = byId.get(callId);
-		return awaited ? { call: shownCall(awaited, awaited.asking.expiresAt), position, group } : [];
+		if (!awaited) return [];
+		const { terms, posting, asking } = awaited;
+		return {
+			call: shownCall(awaited, asking.expiresAt),
+			position,
+			group,
+			needsIdentity: terms.required > 1 || terms.excludedIds.length > 0,
+			barredIds: [...terms.excludedIds, ...posting.votes.map(({ by }) => by.id)],
+		};
 	});
 }

@@ -28,6 +28,8 @@ export interface StackedItem {
 const TERMS: Terms = {
 	approvers: [],
 	escalateTo: [],
+	excludedIds: [],
+	portal: null,
 	required: 1,
 	timeoutMs: 0,
 	remindAfterMs: null,
@@ -82,7 +84,13 @@ function postStamped(
 		nodeId,
 		approver: EVERY_RECIPIENT,
 		sender: '',
+		portal: null,
+		voters: 'link',
 		calls: [],
+		announced: '',
+		ownVote: null,
+		previousId: null,
+		nextId: null,
 		receipts,
 		ending: { kind: 'expired' },
 	});

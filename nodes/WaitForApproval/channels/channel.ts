@@ -8,6 +8,8 @@ import type { Person, Vote } from '../../../core/waiting/vote';
 export interface Recipient extends Person {
 	/** Several people may hold its link, and the channel cannot tell who used it. */
 	isShared: boolean;
+	/** With a portal that takes Slack's requests, its messages can have buttons. */
+	mayHaveButtons?: boolean;
 }
 
 export interface Message extends Notice, Invitation {

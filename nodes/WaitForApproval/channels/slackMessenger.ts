@@ -58,7 +58,7 @@ export function slackMessenger(context: IExecuteFunctions): Messenger {
 			if (mustIdentify && toFault(error).code !== 'notFound') throw error;
 			return name.toLowerCase();
 		});
-		return { id, name, isShared };
+		return { id, name, isShared, mayHaveButtons: true };
 	}
 
 	return {

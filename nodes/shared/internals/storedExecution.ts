@@ -32,9 +32,9 @@ export function lineageToken(context: AnyContext): string {
 /** Reads the execution as the database has it now, also after the node's method has returned. */
 export function storedExecutionReader(
 	context: AnyContext,
+	executionId: string,
 ): () => Promise<IRunExecutionData | undefined> {
 	const { additionalData } = internals(context);
-	const executionId = context.getExecutionId();
 	return () => additionalData.getRunExecutionData(executionId);
 }
 

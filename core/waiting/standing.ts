@@ -1,0 +1,62 @@
+import { digest } from '../json';
+import type { Approval } from './approval';
+import { type Board, type CallOutcome, type Closed, entryOf, type Request } from './board';
+import { countVotes } from './vote';
+
+/** Where the execution is. `gone` has ended without being saved. */
+export type Phase = 'parked' | 'running' | 'ended' | 'failed' | 'gone';
+
+export type Standing =
+	| { state: 'waiting'; acceptedBy: string[]; approvalsRequired: number; wasEdited: boolean }
+	| { state: 'running' }
+	/** Accepted, and behind an earlier call of its question that still waits. */
+	| { state: 'queued' }
+	| ({ state: 'ended' } & CallOutcome)
+	/** The execution stopped, and nothing says what became of the call. */
+	| { state: 'unknown' };
+
+/** What an approver may know of a call that they were asked about. It holds nothing of the result. */
+export type CallReport = Pick<Approval, 'callId' | 'server' | 'tool'> & Standing;
+
+function notRun(status: CallOutcome['status'], approver: string | null): Standing {
+	return { state: 'ended', status, outcome: null, approver, durationMs: null, wasEdited: false };
+}
+
+/** The agent has not judged it yet, or what it found is not stored yet. */
+function standingOfClosed({ closure, posting }: Closed): Standing {
+	if (closure.kind === 'unasked') return notRun('blocked', null);
+	if (closure.kind === 'expired') return notRun('expired', null);
+	const count = countVotes(posting.votes, closure.required);
+	return count.result === 'rejected'
+		? notRun('rejected', count.vote.by.name)
+		: { state: 'running' };
+}
+
+function standingWhileAlive(board: Board, asked: Approval, phase: Phase): Standing {
+	const entry = entryOf(board, asked.callId);
+	if (entry?.stage === 'closed') return standingOfClosed(entry);
+	if (entry?.stage === 'posted') {
+		const { votes, shown } = entry.posting;
+		const wasEdited = shown !== asked && digest(shown.args) !== digest(asked.args);
+		const acceptedBy = votes.map(({ by }) => by.name);
+		return { state: 'waiting', acceptedBy, approvalsRequired: entry.terms.required, wasEdited };
+	}
+	if (!entry && Object.hasOwn(board.outcomes, asked.callId))
+		return { state: 'ended', ...board.outcomes[asked.callId] };
+	return { state: phase === 'parked' ? 'queued' : 'running' };
+}
+
+export function isOver(phase: Phase): boolean {
+	return phase !== 'parked' && phase !== 'running';
+}
+
+export function reportsOn(board: Board, { calls }: Request, phase: Phase): CallReport[] {
+	return calls.map((asked) => {
+		const { callId, server, tool } = asked;
+		const standing = standingWhileAlive(board, asked, phase);
+		if (standing.state === 'ended' || !isOver(phase)) return { callId, server, tool, ...standing };
+		const last =
+			standing.state === 'waiting' && phase !== 'gone' ? notRun('blocked', null) : undefined;
+		return { callId, server, tool, ...(last ?? { state: 'unknown' }) };
+	});
+}
