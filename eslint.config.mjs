@@ -55,6 +55,15 @@ export default [
 		rules: off(...community('webhook-lifecycle-complete')),
 	},
 	{
+		files: ['nodes/ApprovalPortal/*.node.ts'],
+		rules: off(
+			// Its address is registered with Slack and the sign-in provider by hand.
+			...community('webhook-lifecycle-complete'),
+			// It takes n8n's own Slack credential, the one that the messages are sent with.
+			...community('no-credential-reuse', 'valid-credential-references'),
+		),
+	},
+	{
 		files: ['credentials/*.credentials.ts'],
 		// The package has no public address yet.
 		rules: off(
