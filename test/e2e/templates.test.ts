@@ -35,7 +35,7 @@ const CLOSED = [{ output: expect.stringMatching(/T-102.*closed/) }];
 
 // The chat template is run in the browser suite.
 test('the demo imports every template, and each has a note', async () => {
-	expect(Object.keys(demo.workflowIds)).toHaveLength(7);
+	expect(Object.keys(demo.workflowIds)).toEqual(TEMPLATES);
 	for (const name of TEMPLATES)
 		expect(nodeOf(filledIn(name), 'stickyNote').parameters.content).toMatch(/^## /);
 });
