@@ -1,4 +1,7 @@
 import {
+	type ICredentialsDecrypted,
+	type ICredentialTestFunctions,
+	type INodeCredentialTestResult,
 	type INodeType,
 	type INodeTypeDescription,
 	type IWebhookDescription,
@@ -38,6 +41,12 @@ export class ApprovalPortal implements INodeType {
 		outputs: [NodeConnectionTypes.Main],
 		webhooks: [address('default', 'GET'), address('setup', 'POST')],
 		credentials: [
+			{
+				name: 'mcpInsightOidcApi',
+				required: true,
+				testedBy: 'testSignIn',
+				displayOptions: { show: { signIn: [true] } },
+			},
 			{ name: 'slackApi', required: true, displayOptions: { show: { slackButtons: [true] } } },
 		],
 		properties: [
@@ -75,6 +84,17 @@ export class ApprovalPortal implements INodeType {
 				noDataExpression: true,
 			},
 		],
+	};
+
+	methods = {
+		credentialTest: {
+			async testSignIn(
+				this: ICredentialTestFunctions,
+				credential: ICredentialsDecrypted,
+			): Promise<INodeCredentialTestResult> {
+				return (await import('./credentialTest')).testSignIn(this, credential);
+			},
+		},
 	};
 
 	async webhook(this: IWebhookFunctions): Promise<IWebhookResponseData> {

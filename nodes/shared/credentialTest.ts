@@ -25,7 +25,7 @@ function ssrfCause(error: unknown): Error | undefined {
 }
 
 /** A credential test is given no egress filter, only a request helper that obeys it. */
-function helperNetwork({ helpers }: ICredentialTestFunctions): Network {
+export function helperNetwork({ helpers }: ICredentialTestFunctions): Network {
 	const send: Network['send'] = async (url, { method, headers, body, signal }) => {
 		const options = { method, headers, body, abortSignal: signal, timeout: PROBE_TIMEOUT_MS };
 		const raw = {

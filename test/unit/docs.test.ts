@@ -2,8 +2,10 @@ import { existsSync, globSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { serverFromCredential } from '../../core/mcp/config/fromCredential';
 import { McpInsightOAuth2Api } from '../../credentials/McpInsightOAuth2Api.credentials';
+import { McpInsightOidcApi } from '../../credentials/McpInsightOidcApi.credentials';
 import { McpInsightServerApi } from '../../credentials/McpInsightServerApi.credentials';
 import { AiInsightAgent } from '../../nodes/AiInsightAgent/AiInsightAgent.node';
+import { ApprovalPortal } from '../../nodes/ApprovalPortal/ApprovalPortal.node';
 import { McpConnector } from '../../nodes/McpConnector/McpConnector.node';
 import { McpToolset } from '../../nodes/McpToolset/McpToolset.node';
 import { WaitForApproval } from '../../nodes/WaitForApproval/WaitForApproval.node';
@@ -15,10 +17,15 @@ const found = (page, pattern) => [...read(page).matchAll(pattern)].map((match) =
 
 test('every parameter and option is in the docs, under the name that the editor shows', () => {
 	const docs = PAGES.map(read).join(' ').replace(/\s+/g, ' ');
-	const nodes = [AiInsightAgent, McpConnector, McpToolset, WaitForApproval].map(
+	const nodes = [AiInsightAgent, ApprovalPortal, McpConnector, McpToolset, WaitForApproval].map(
 		(Node) => new Node().description,
 	);
-	const fields = [...nodes, new McpInsightServerApi(), new McpInsightOAuth2Api()]
+	const fields = [
+		...nodes,
+		new McpInsightServerApi(),
+		new McpInsightOAuth2Api(),
+		new McpInsightOidcApi(),
+	]
 		.flatMap(({ properties }) => properties)
 		.flatMap((field) => (field.type === 'collection' ? field.options : field))
 		.filter(({ type, name }) => type !== 'notice' && !['token', 'allowedDomains'].includes(name));

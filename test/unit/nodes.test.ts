@@ -1,7 +1,9 @@
 import { execFileSync } from 'node:child_process';
+import { McpInsightOidcApi } from '../../credentials/McpInsightOidcApi.credentials';
 import { McpInsightServerApi } from '../../credentials/McpInsightServerApi.credentials';
 import { AiInsightAgent } from '../../nodes/AiInsightAgent/AiInsightAgent.node';
 import { RunStore } from '../../nodes/AiInsightAgent/runStore';
+import { ApprovalPortal } from '../../nodes/ApprovalPortal/ApprovalPortal.node';
 import { McpConnector } from '../../nodes/McpConnector/McpConnector.node';
 import { McpToolset } from '../../nodes/McpToolset/McpToolset.node';
 import { WaitForApproval } from '../../nodes/WaitForApproval/WaitForApproval.node';
@@ -22,6 +24,7 @@ test.each([
 			tool: { value: '' },
 		},
 	],
+	[ApprovalPortal, 'approvalPortal', { path: 'approvals', signIn: false, slackButtons: false }],
 	[McpToolset, 'mcpToolset', { approval: 'always' }],
 	[
 		AiInsightAgent,
@@ -61,6 +64,12 @@ test('every secret of the credential is a password field', () => {
 		['token', 'password', 'json', 'value'].includes(name),
 	);
 	expect(new Set(secrets.map(({ typeOptions }) => typeOptions.password))).toEqual(new Set([true]));
+});
+
+test('the sign-in credential hides its secret, and trusts only verified addresses at first', () => {
+	const { properties } = new McpInsightOidcApi();
+	expect(properties.find(({ name }) => name === 'clientSecret').typeOptions.password).toBe(true);
+	expect(defaults(properties)).toMatchObject({ issuerUrl: '', clientId: '', trustUnmarked: false });
 });
 
 test('loading the nodes loads none of our dependencies', () => {
