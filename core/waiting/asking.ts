@@ -152,6 +152,12 @@ async function sendRequest(board: Board, asker: Asker, share: Share): Promise<At
 
 function undeliveredFault(attempts: Attempt[]): Fault {
 	const failed = attempts.filter((attempt) => 'fault' in attempt);
+	if (failed.length === 0 && attempts.some(({ share }) => share.approver.isGroup))
+		return new Fault(
+			'input',
+			'Too few could be asked for approval: the calls are too many or too long for a Slack message with buttons, and without them a channel is one vote',
+			'Send such calls to people, by address or member ID, as well.',
+		);
 	if (failed.length === 0)
 		return new Fault(
 			'input',
