@@ -43,7 +43,7 @@ export function openJournal(context: RunningContext): Journal {
 	const executionId = context.getExecutionId();
 	clearTimeout(clearings.get(executionId));
 	clearings.delete(executionId);
-	onceExecutionIsStored(context, (status) => {
+	onceExecutionIsStored(context, 'journal', (status) => {
 		const hasWaitingCalls = Object.keys(flow.mcpInsightBoard?.entries ?? {}).length > 0;
 		if (status === 'success') scheduleClearing(executionId, journal, logger, 0);
 		// Parked at somebody else's node, the execution may end without running one of ours again.

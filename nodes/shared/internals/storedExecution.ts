@@ -4,6 +4,8 @@ import type {
 	IRunExecutionData,
 	IWebhookFunctions,
 } from 'n8n-workflow';
+import { messageOf } from '../../../core/fault';
+import { memo } from '../../../core/memo';
 import { type AnyContext, internals, type RunningContext } from './nodeContext';
 
 /** The contexts of the workflow and its nodes. `webhook()` has no `getContext`, but n8n stores what it changes here. */
@@ -43,17 +45,31 @@ export function runParkedNodeAgain(context: IWebhookFunctions): void {
 	internals(context).executeData.node.disabled = false;
 }
 
-const observed = new WeakSet<object>();
+const purposesByStretch = new WeakMap<object, Set<string>>();
 
-/** Once for each stretch of an execution, when n8n has stored it. `onExecutionFinish` gives no status. */
+/**
+ * Runs the first handler given for each purpose, when n8n has stored this stretch of the execution.
+ * `onExecutionFinish` gives no status.
+ */
 export function onceExecutionIsStored(
 	context: RunningContext,
+	purpose: string,
 	handler: (status: string) => void,
 ): void {
 	const { hooks } = internals(context).additionalData as {
 		hooks?: { addHandler(name: string, hook: (run: { status: string }) => void): void };
 	};
-	if (!hooks || observed.has(hooks)) return;
-	observed.add(hooks);
-	hooks.addHandler('workflowExecuteAfter', ({ status }) => handler(status));
+	if (!hooks) return;
+	const purposes = memo(purposesByStretch, hooks, () => new Set<string>());
+	if (purposes.has(purpose)) return;
+	purposes.add(purpose);
+	const { logger } = context;
+	hooks.addHandler('workflowExecuteAfter', ({ status }) => {
+		// A throw would keep n8n's later handlers from running.
+		try {
+			handler(status);
+		} catch (error) {
+			logger.warn(`The ${purpose} could not be brought up to date: ${messageOf(error)}`);
+		}
+	});
 }
