@@ -10,6 +10,9 @@ export interface Mail {
 	text: string;
 	html: string;
 	headerNames: string[];
+	messageId?: string;
+	inReplyTo?: string;
+	references: string[];
 	link: string;
 	receivedAt: number;
 }
@@ -44,7 +47,7 @@ export async function startInbox(onMail?: (mail: Mail) => void): Promise<Inbox> 
 			}
 		},
 		onData(stream, { envelope }, done) {
-			simpleParser(stream).then(({ subject = '', text = '', html, headers }) => {
+			simpleParser(stream).then(({ subject = '', text = '', html, headers, ...threading }) => {
 				const link = /https?:\/\/\S+(webhook-waiting|ticket=)\S+/.exec(text)?.[0] ?? '';
 				const to = envelope.rcptTo.map(({ address }) => address).join();
 				mails.push({
@@ -54,6 +57,9 @@ export async function startInbox(onMail?: (mail: Mail) => void): Promise<Inbox> 
 					html: html || '',
 					link,
 					headerNames: [...headers.keys()],
+					messageId: threading.messageId,
+					inReplyTo: threading.inReplyTo,
+					references: [threading.references ?? []].flat(),
 					receivedAt: Date.now(),
 				});
 				done();

@@ -8,9 +8,11 @@ import {
 	previewOf,
 } from './invitation';
 import { codeBlock, finishedLines, inlineCode } from '../markdown';
+import { callsToShow, type Overview, roundOverview, timesInWords } from './overview';
 
 const CALLS_SHOWN = 20;
 const ARGS_LENGTH = 4_000;
+const TALLIES_SHOWN = 10;
 
 export interface ChatCard {
 	/** Markdown. */
@@ -33,12 +35,22 @@ function describe(
 		.join('\n\n');
 }
 
+function overviewAsMarkdown({ heading, tallies, more }: Overview): string {
+	const lines = tallies.map(
+		(tally) =>
+			`- ${timesInWords(tally)}${inlineCode(tally.tool)} on ${inlineCode(tally.server)}: ${tally.words}`,
+	);
+	return [`**${heading}**`, lines.join('\n'), more].filter(Boolean).join('\n\n');
+}
+
 export function chatCard(
 	invitation: Invitation,
 	links: { page: string; accept: string; reject: string },
 ): ChatCard {
 	const { calls } = invitation;
-	const previews = calls.slice(0, CALLS_SHOWN).map((call) => previewOf(call, ARGS_LENGTH));
+	const shown = callsToShow(calls, CALLS_SHOWN);
+	const overview = roundOverview(calls, TALLIES_SHOWN);
+	const previews = shown.map((call) => previewOf(call, ARGS_LENGTH));
 	// A button must not accept what the card does not show.
 	const showsAll = calls.length <= CALLS_SHOWN && previews.every(({ isWhole }) => isWhole);
 	const all = calls.length > 1 ? ' all' : '';
@@ -48,7 +60,8 @@ export function chatCard(
 			? '**Run this tool call?**'
 			: `**Run these ${plural(calls.length, 'tool call')}?**`,
 		...invitation.subjects.slice(0, 1).map(inlineCode),
-		...previews.map((preview, place) => describe(preview, notesOn(calls[place]))),
+		overview && overviewAsMarkdown(overview),
+		...previews.map((preview, place) => describe(preview, notesOn(shown[place]))),
 		moreInWords(calls.length, CALLS_SHOWN),
 		`${deadlineInWords(invitation)} [Open the review page](${links.page}) to ${showsAll ? 'edit or give a reason' : 'see everything and accept'}.`,
 	];

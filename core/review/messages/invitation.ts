@@ -3,12 +3,13 @@ import type { Approval } from '../../waiting/approval';
 import type { Notice } from '../../waiting/asking';
 import type { ShownCall } from '../../waiting/requests';
 import { RISK_LABELS, riskOf } from '../risk';
-import { visibleJson, visibleLine } from '../visible';
+import { visibleJson } from '../visible';
 import { clockTime, durationInWords, RATIONALE_LABEL, votesInWords } from '../words';
+import { shortLine } from './shortLine';
 
 /** A request as a message tells of it. */
 export interface Invitation
-	extends Pick<Notice, 'occasion' | 'subjects' | 'calls' | 'remainingMs'> {
+	extends Pick<Notice, 'occasion' | 'subjects' | 'calls' | 'earlier' | 'remainingMs'> {
 	/** The clock starts once the message is sent, so the real deadline is never before this one. */
 	expiresAt: number;
 	timeZone: string;
@@ -16,9 +17,6 @@ export interface Invitation
 
 const SUBJECT_LENGTH = 120;
 const PREFIXES = { request: '', reminder: 'Reminder: ', escalation: 'Escalated: ' };
-
-const line = (text: unknown, length: number): string =>
-	shorten(visibleLine(String(text ?? '').slice(0, length + 1)), length);
 
 export interface CallPreview {
 	question: string;
@@ -36,12 +34,12 @@ export function previewOf(call: Approval, argsLength: number): CallPreview {
 	const args = visibleJson(call.args);
 	const isWhole = args.length <= argsLength;
 	return {
-		question: line(call.question, 500),
-		server: line(call.server, 100),
-		tool: line(call.tool, 150),
+		question: shortLine(call.question, 500),
+		server: shortLine(call.server, 100),
+		tool: shortLine(call.tool, 150),
 		risk: RISK_LABELS[riskOf(call)],
 		isDestructive: riskOf(call) === 'destructive',
-		description: line(call.description, 300),
+		description: shortLine(call.description, 300),
 		args: isWhole
 			? args
 			: `${shorten(args, argsLength)}\n(Cut short. The review page shows all of it.)`,
@@ -50,19 +48,23 @@ export function previewOf(call: Approval, argsLength: number): CallPreview {
 }
 
 /** What is known beside the call itself, each as one line that starts with our own label. */
-export function notesOn(call: ShownCall): string[] {
+export function backgroundOf(call: ShownCall): string[] {
 	return [
-		call.context && `Context: ${line(call.context, 500)}`,
-		call.rationale && `${RATIONALE_LABEL}: ${line(call.rationale, 300)}`,
-		line(votesInWords(call), 300),
+		call.context && `Context: ${shortLine(call.context, 500)}`,
+		call.rationale && `${RATIONALE_LABEL}: ${shortLine(call.rationale, 300)}`,
 	].filter(Boolean);
+}
+
+export function notesOn(call: ShownCall): string[] {
+	return [...backgroundOf(call), shortLine(votesInWords(call), 300)].filter(Boolean);
 }
 
 /** The workflow's own subject, if it gives one. */
 export function titleOf({ occasion, subjects }: Invitation, ownTitle: string): string {
 	const more = subjects.length > 1 ? ` (and ${subjects.length - 1} more)` : '';
 	return (
-		PREFIXES[occasion] + (subjects.length > 0 ? line(subjects[0], SUBJECT_LENGTH) + more : ownTitle)
+		PREFIXES[occasion] +
+		(subjects.length > 0 ? shortLine(subjects[0], SUBJECT_LENGTH) + more : ownTitle)
 	);
 }
 

@@ -9,9 +9,21 @@ import {
 	previewOf,
 	titleOf,
 } from './invitation';
+import {
+	callsToShow,
+	earlierOverview,
+	type Overview,
+	roundOverview,
+	roundQuestion,
+	timesInWords,
+} from './overview';
 
 const CALLS_SHOWN = 10;
 const ARGS_LENGTH = 2_000;
+const TALLIES_SHOWN = 10;
+
+/** For SendGrid, SparkPost and Amazon SES, in that order. Amazon SES has no header for it. */
+const UNTRACKED = markup`clicktracking="off" data-msys-clicktrack="0" ses:no-track`;
 
 export interface Mail {
 	subject: string;
@@ -62,12 +74,32 @@ function callAsHtml({
 </div>`;
 }
 
+function overviewAsText({ heading, tallies, more }: Overview): string {
+	const lines = tallies.map(
+		(tally) => `- ${timesInWords(tally)}${tally.tool} on ${tally.server}: ${tally.words}`,
+	);
+	return [heading, ...lines, more].filter(Boolean).join('\n');
+}
+
+function overviewAsHtml({ heading, tallies, more }: Overview): Html {
+	const lines = tallies.map(
+		(tally) =>
+			markup`<li>${timesInWords(tally)}<b>${tally.tool}</b> on ${tally.server}: ${tally.words}</li>`,
+	);
+	return markup`<p style="margin:16px 0 4px;font-weight:600">${heading}</p><ul style="margin:0;padding-left:20px">${lines}${more && markup`<li>${more}</li>`}</ul>`;
+}
+
 /** The link comes first, above any outside text that could pose as it. */
 export function approvalMail(invitation: Invitation, link: string): Mail {
-	const { calls } = invitation;
-	const previews = calls
-		.slice(0, CALLS_SHOWN)
-		.map((call) => ({ ...previewOf(call, ARGS_LENGTH), notes: notesOn(call) }));
+	const { calls, earlier } = invitation;
+	const overviews = [
+		roundOverview(calls, TALLIES_SHOWN),
+		earlierOverview(earlier, TALLIES_SHOWN),
+	].filter((overview) => overview !== undefined);
+	const previews = callsToShow(calls, CALLS_SHOWN).map((call) => ({
+		...previewOf(call, ARGS_LENGTH),
+		notes: notesOn(call),
+	}));
 	const [first] = previews;
 	const heading = `${plural(calls.length, 'tool call')} ${calls.length === 1 ? 'needs' : 'need'} your approval`;
 	const deadline = deadlineInWords(invitation);
@@ -77,13 +109,12 @@ export function approvalMail(invitation: Invitation, link: string): Mail {
 	return {
 		subject: titleOf(
 			invitation,
-			calls.length === 1
-				? `Approve ${first.tool} on ${first.server}?`
-				: `Approve ${plural(calls.length, 'tool call')}?`,
+			calls.length === 1 ? `Approve ${first.tool} on ${first.server}?` : roundQuestion(calls),
 		),
 		text: [
 			`${heading}. Review and decide:\n${link}`,
 			deadline,
+			...overviews.map(overviewAsText),
 			...previews.map(callAsText),
 			more,
 			footer,
@@ -92,8 +123,8 @@ export function approvalMail(invitation: Invitation, link: string): Mail {
 			.join('\n\n'),
 		html: markup`<!doctype html><html lang="en"><head><meta name="viewport" content="width=device-width, initial-scale=1"></head><body style="font:15px/1.5 system-ui,sans-serif;max-width:600px;margin:0 auto;padding:16px;overflow-wrap:anywhere">
 <h2 style="margin:0 0 12px">${heading}</h2>
-<p><a href="${link}" style="display:inline-block;padding:12px 24px;background:#0b6b58;color:#fff;border-radius:8px;font-weight:600;text-decoration:none">Review and decide</a></p>
-<p>${deadline}</p>${previews.map(callAsHtml)}<p>${more}</p><p style="color:#57606a;font-size:13px">${footer}</p></body></html>`
+<p><a ${UNTRACKED} href="${link}" style="display:inline-block;padding:12px 24px;background:#0b6b58;color:#fff;border-radius:8px;font-weight:600;text-decoration:none">Review and decide</a></p>
+<p>${deadline}</p>${overviews.map(overviewAsHtml)}${previews.map(callAsHtml)}<p>${more}</p><p style="color:#57606a;font-size:13px">${footer}</p></body></html>`
 			.markup,
 	};
 }

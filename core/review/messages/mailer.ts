@@ -5,6 +5,7 @@ import { withRetries } from '../../net/retry';
 import { redactor } from '../../secrets';
 import { excerpt } from '../../text';
 import type { Mail } from './mail';
+import { MAIL_HEADERS, type Threading } from './mailHeaders';
 import { MESSAGE_RETRIES } from './messageRetries';
 
 /** The fields of n8n's SMTP credential. */
@@ -74,7 +75,7 @@ export async function sendMail(
 	account: SmtpAccount,
 	from: Address,
 	to: string,
-	mail: Mail,
+	mail: Mail & Threading,
 ): Promise<void> {
 	const { host, port, secure, disableStartTls, hostName, user, password } = account;
 	const transport = createTransport({
@@ -88,7 +89,7 @@ export async function sendMail(
 		greetingTimeout: TIMEOUT_MS,
 		socketTimeout: TIMEOUT_MS,
 	});
-	const message = { ...mail, from, to, headers: { 'Auto-Submitted': 'auto-generated' } };
+	const message = { ...mail, from, to, headers: MAIL_HEADERS };
 	await withRetries(MESSAGE_RETRIES, () =>
 		transport
 			.sendMail(message)

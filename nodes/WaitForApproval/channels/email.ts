@@ -31,9 +31,10 @@ export const email: Channel = {
 		toEmail,
 	],
 	async open(context) {
-		const [{ readAddresses, sendMail }, { approvalMail }] = await Promise.all([
+		const [{ readAddresses, sendMail }, { approvalMail }, { threadingAfter }] = await Promise.all([
 			import('../../../core/review/messages/mailer'),
 			import('../../../core/review/messages/mail'),
+			import('../../../core/review/messages/mailHeaders'),
 		]);
 		const account = lazy(() => context.getCredentials<SmtpAccount>('smtp'));
 		return {
@@ -52,13 +53,12 @@ export const email: Channel = {
 			},
 			async send(message) {
 				const [from] = readAddresses(message.sender, 'From Email');
-				await sendMail(
-					await account(),
-					from,
-					message.approver.name,
-					approvalMail(message, message.link()),
-				);
-				return {};
+				const threading = threadingAfter(message.thread, from.address);
+				await sendMail(await account(), from, message.approver.name, {
+					...approvalMail(message, message.link()),
+					...threading,
+				});
+				return { receipt: { messageId: threading.messageId } };
 			},
 		};
 	},
