@@ -132,7 +132,7 @@ const request = z.object({
 	calls: z.array(approval),
 	/** Whatever the channel needs to find its messages again. */
 	receipts: z.array(jsonObject),
-	/** What its messages were last changed to say. Blank while they are as they were sent. */
+	/** A digest of what its messages say, for a channel that updates them. */
 	announced: z.string(),
 	/** What last took a call from it. */
 	ending: requestEnding,

@@ -65,15 +65,3 @@ export function earlierReports(
 ): CallReport[] {
 	return previousId ? reportsOn(board, board.requests[previousId], phase) : [];
 }
-
-/** The requests that have closed since the last time. */
-export function takeClosedRequests(board: Board, nodeId: string): Request[] {
-	const closed = Object.entries(board.requests)
-		.filter(
-			([id, request]) =>
-				request.nodeId === nodeId && !request.announced && awaitedCalls(board, id).length === 0,
-		)
-		.map(([, request]) => request);
-	for (const request of closed) request.announced = 'closed';
-	return closed;
-}

@@ -2,10 +2,9 @@ import type { IExecuteFunctions, INodeExecutionData } from 'n8n-workflow';
 import { isoTime } from '../../core/clock';
 import { messageOf } from '../../core/fault';
 import { admitCalls } from '../../core/waiting/admitCalls';
-import { type Asker, newestNotice, type Notice } from '../../core/waiting/asking';
+import { type Asker, newestNotice } from '../../core/waiting/asking';
 import { type Board, postedEntries } from '../../core/waiting/board';
 import { catchUpClocks, nextDueAt, startClocks } from '../../core/waiting/clocks';
-import { takeClosedRequests } from '../../core/waiting/requests';
 import { waitStep } from '../../core/waiting/waitStep';
 import { openBoard } from '../shared/board';
 import { assertHostIsSupported } from '../shared/hostCheck';
@@ -14,33 +13,16 @@ import { assertRunsOnEveryItem } from '../shared/nodeSettings';
 import { showWarnings } from '../shared/output';
 import { pairedWith } from '../shared/pairing';
 import { hasExpression } from '../shared/parameters';
-import { approverLink, wakeLink } from '../shared/review/links';
+import { wakeLink } from '../shared/review/links';
 import { sessions } from '../shared/sessions';
 import { clearAlarm, N8N_TIMER_DELAY_MS, setAlarm } from './alarm';
 import { CHANNELS } from './channels';
-import type { Message, Messenger } from './channels/channel';
+import type { Messenger } from './channels/channel';
 import { assertHasRun, errorBranchOf, inputCalls } from './input';
+import { messageFor } from './message';
 import { handBackOutput, itemFor } from './outputs';
 import { parameterNames, termsReader } from './readTerms';
-
-function messageFor(context: IExecuteFunctions, notice: Notice): Message {
-	return {
-		...notice,
-		expiresAt: Date.now() + notice.remainingMs,
-		timeZone: context.getTimezone(),
-		link: (decision) =>
-			approverLink(
-				context,
-				context.getExecutionId(),
-				{ nodeId: context.getNode().id, portal: notice.portal },
-				{
-					target: { kind: 'request', requestId: notice.requestId },
-					approver: notice.approver.name,
-					decision,
-				},
-			),
-	};
-}
+import { updateMessages } from './updateMessages';
 
 async function park(
 	context: IExecuteFunctions,
@@ -113,11 +95,9 @@ export async function execute(context: IExecuteFunctions): Promise<INodeExecutio
 		warn: (warning) => warnings.push(warning),
 	};
 	const step = await waitStep(board, asker, bypassing, hasPendingNodes(context));
-	const closedRequests = takeClosedRequests(board, node.id);
-	if (closedRequests.length > 0)
-		await messenger
-			.announce?.(closedRequests)
-			.catch((error: unknown) => warnings.push(messageOf(error)));
+	await updateMessages(context, board, messenger).catch((error: unknown) =>
+		warnings.push(`The approval messages could not be updated: ${messageOf(error)}`),
+	);
 	showWarnings(context, warnings);
 
 	if (step.kind === 'park') return park(context, board, messenger);

@@ -45,18 +45,28 @@ async function probe(
 	return data;
 }
 
-/** Links that lead nowhere would let every call expire, so the portal must answer before any is sent. */
-export async function readPortal(context: IExecuteFunctions, typed: string): Promise<Portal> {
-	const url = readUrl(typed);
+async function askPortal(context: IExecuteFunctions, url: URL): Promise<ProbeReply> {
 	const fault = (): Fault => new Fault('timeout', `no reply within ${TIMEOUT_MS / 1000} s`, '');
 	try {
-		const { path, hasSignIn, hasSlackButtons } = await withRetries(MESSAGE_RETRIES, () =>
+		return await withRetries(MESSAGE_RETRIES, () =>
 			withDeadline({ milliseconds: TIMEOUT_MS, fault }, (signal) => probe(context, url, signal)),
 		);
-		return { url: url.href, path, hasSignIn, hasSlackButtons };
 	} catch (error) {
 		const { code, message, remedy } = toFault(error);
 		const what = `The Approval Portal at ${url.href} does not answer (${message}), so nothing was sent`;
 		throw new Fault('setup', what, code === 'policy' ? remedy : REMEDY);
 	}
+}
+
+/** Links that lead nowhere would let every call expire, so the portal must answer before any is sent. */
+export async function readPortal(context: IExecuteFunctions, typed: string): Promise<Portal> {
+	const url = readUrl(typed);
+	const { path, hasSignIn, hasSlackButtons, lacksSlackSecret } = await askPortal(context, url);
+	if (lacksSlackSecret)
+		throw new Fault(
+			'setup',
+			`The Approval Portal at ${url.href} has Slack Buttons on and no Signature Secret, so nothing was sent`,
+			"Copy the Slack app's Signing Secret into the Signature Secret of the portal's Slack credential.",
+		);
+	return { url: url.href, path, hasSignIn, hasSlackButtons };
 }

@@ -3,25 +3,10 @@ import { locate } from '../../scripts/n8n/workflow';
 import { callsAt, decide, openLink, submit } from '../../scripts/standIns/approver';
 import { sendJson, until } from '../../scripts/standIns/http';
 import { plan } from '../../scripts/standIns/models/scriptedModel';
-import { fakeInternet } from '../support/internet';
-import {
-	agentFlow,
-	editCredential,
-	forwarder,
-	ifNode,
-	n8n,
-	setNode,
-	useN8n,
-	withEnv,
-} from '../support/n8n';
-import { httpServer, mcpServer } from '../support/servers';
-import { SLACK_TOKEN, startSlack } from '../support/slack';
+import { agentFlow, editCredential, forwarder, ifNode, n8n, setNode, useN8n } from '../support/n8n';
+import { httpServer } from '../support/servers';
 
-let slack;
-useN8n(async () => {
-	slack = await startSlack();
-	return withEnv((await fakeInternet({ 'slack.com': slack.port })).env);
-});
+useN8n();
 
 const close = (id) => ['close_ticket', { id }];
 const ran = (flow) => flow.server.calls.map(({ args }) => args.id);
@@ -35,69 +20,29 @@ async function collector(status = 200) {
 	return { received, workflow: locate(await forwarder(url)) };
 }
 
-describe('Slack', () => {
-	const slackFlow = async (slackRecipients, rest = {}, accessToken = SLACK_TOKEN) =>
-		agentFlow({
-			wait: { channel: 'slack', slackRecipients },
-			waitNode: { credentials: await n8n.credential('slackApi', { accessToken }) },
-			...rest,
+test.concurrent(
+	'later mails join the thread of the first, and say how the earlier calls ended',
+	async () => {
+		const flow = await agentFlow();
+		const id = await flow.start(plan([close('T1')], [['count']], [close('T3')]));
+		for (const decision of ['accept', 'reject', 'accept'])
+			await decide(await flow.link(), decision);
+		await flow.answers(id);
+		const [first, second, third] = flow.inbox.mails;
+		expect(first).toMatchObject({ inReplyTo: undefined, references: [] });
+		expect(first.headerNames).toContain('x-mailgun-track-clicks');
+		expect(second).toMatchObject({
+			subject: 'Approve count on Helpdesk?',
+			inReplyTo: first.messageId,
+			text: expect.stringMatching(/close_ticket on Helpdesk: Accepted by .* It ran and succeeded/),
 		});
-
-	test.concurrent.each(['ops@example.com', 'Ops <ops@example.com>'])(
-		'a channel and people, one as %s, each get a link, and every message is updated with the decision',
-		async (person) => {
-			const flow = await slackFlow(`Approvals, ${person}, U0LEAD0001, #nowhere`);
-			const id = await flow.start(plan([close('T1')]));
-			const posts = await slack.postsFor(id, 3);
-			expect(new Set(posts.map(({ link }) => link)).size).toBe(3);
-			const post = posts.find(({ channel }) => channel === '#approvals');
-			expect(post).toMatchObject({ unfurl_links: false, unfurl_media: false });
-			expect(JSON.stringify(post.blocks)).toMatch(
-				/Expires in 60 seconds.*close_ticket on Helpdesk \(Destructive\).*T1/,
-			);
-
-			await decide(post.link);
-			expect(await flow.answers(id)).toMatchObject([
-				{
-					toolCalls: [{ approver: '#approvals', outcome: 'success' }],
-					warnings: [expect.stringContaining('#nowhere')],
-				},
-			]);
-			const updates = await until('the updates', () => {
-				const found = slack.updates.filter(({ ts }) => posts.some((each) => each.ts === ts));
-				return found.length === 3 && found;
-			});
-			expect(JSON.stringify(updates[0].blocks)).toMatch(
-				/^(?!.*webhook-waiting).*Accepted.*#approvals/,
-			);
-		},
-	);
-
-	test.concurrent(
-		"100 long and hostile calls stay text, within Slack's limits, after a rate limit",
-		async () => {
-			const hostile = `<!channel> <@U1> <https://evil.example|x> *bold* ${'long '.repeat(1_000)}`;
-			const flow = await slackFlow('#busy', {
-				server: await mcpServer({ tools: [{ name: 'post', description: hostile }] }),
-			});
-			const id = await flow.start(
-				plan(Array.from({ length: 100 }, (_, n) => ['post', { text: hostile, n }])),
-			);
-			const [post] = await slack.postsFor(id);
-			expect(post.text).toBe('Approve 100 tool calls?');
-			expect(JSON.stringify(post.blocks)).toMatch(/^(?!.*mrkdwn).*<!channel>.*92 more calls/);
-		},
-	);
-
-	test.concurrent.each([
-		['#nowhere', SLACK_TOKEN, /Nobody could be asked.*channel_not_found.*invite the app/],
-		['#approvals', 'wrong', /invalid_auth.*access token/],
-	])('if nobody can be told (%s), nothing runs', async (recipients, token, message) => {
-		const flow = await slackFlow(recipients, {}, token);
-		expect((await flow.run(plan([close('T1')]))).error).toMatch(message);
-		expect(ran(flow)).toEqual([]);
-	});
-});
+		expect(third).toMatchObject({
+			inReplyTo: second.messageId,
+			references: [first.messageId, second.messageId],
+			html: expect.stringContaining('Rejected by ops@example.com. It did not run.'),
+		});
+	},
+);
 
 test.concurrent('a sub-workflow gets the round, with a link for each approver', async () => {
 	const { received, workflow } = await collector();

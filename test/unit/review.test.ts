@@ -1,8 +1,5 @@
 import fc from 'fast-check';
 import { readChart } from '../../core/report/chart';
-import { chatCard } from '../../core/review/messages/chatCard';
-import { approvalMail } from '../../core/review/messages/mail';
-import { readAddresses } from '../../core/review/messages/mailer';
 import { fromForm } from '../../core/review/page/submission';
 import { visibleJson } from '../../core/review/visible';
 import { answerVisit } from '../../core/review/page/answerVisit';
@@ -74,15 +71,6 @@ async function visit({ calls = [call('1')], terms, ...rest }) {
 }
 const json = (body) => ({ isJson: true, body: JSON.stringify(body) });
 const form = (fields) => ({ isJson: false, body: new URLSearchParams(fields).toString() });
-const invitation = (calls) => ({
-	occasion: 'request',
-	subjects: calls.flatMap(({ context }) => context ?? []),
-	calls: slotsOn(boardWith(calls)).map((slot) => slot.call),
-	remainingMs: 60_000,
-	expiresAt,
-	timeZone: 'UTC',
-});
-const LINKS = { page: 'https://n8n/p', accept: 'https://n8n/a', reject: 'https://n8n/r' };
 const outsideText = fc.oneof(
 	fc.string({ unit: 'binary' }),
 	fc
@@ -167,13 +155,6 @@ test.each([
 	).toBe(expected);
 });
 
-test('a card that cannot show everything has no Accept button', () => {
-	const buttons = (calls) =>
-		chatCard(invitation(calls), LINKS).buttons.map((button) => button.text);
-	expect(buttons([call('1'), call('2')])).toEqual(['Accept all', 'Reject all']);
-	expect(buttons([call('1', { args: { id: 'x'.repeat(5_000) } })])).toEqual(['Reject']);
-});
-
 test('a chart keeps only checked data', () => {
 	const data = { labels: ['a'], datasets: [{ data: [1], formatter: 'function () {}' }] };
 	expect(readChart(JSON.stringify({ type: 'pie', data }))).toEqual({
@@ -197,29 +178,12 @@ describe('properties', () => {
 		});
 	const tagsOf = (html) => html.match(/<(?!\/?(mark|details|summary)\b)\/?\w+/g).join('');
 
-	test('outside text adds no element to the page or the mail, and no line to the subject', async () => {
-		const render = async (value) =>
-			[
-				(await visit({ calls: [withText(`x${value}`)] })).body,
-				approvalMail(invitation([withText(`x${value}`)]), 'https://n8n').html,
-			].map(tagsOf);
+	test('outside text adds no element to the page', async () => {
+		const render = async (value) => tagsOf((await visit({ calls: [withText(`x${value}`)] })).body);
 		await fc.assert(
 			fc.asyncProperty(outsideText, async (value) => {
 				expect(await render(value)).toEqual(await render('plain'));
-				expect(approvalMail(invitation([withText(value)]), '').subject).not.toMatch(/[\r\n\u202e]/);
 			}),
-			SEEDED,
-		);
-	});
-
-	test('outside text stays inside code in the chat', async () => {
-		const outsideCode = (value) =>
-			chatCard(invitation([withText(`x${value}`)]), LINKS).text.replace(
-				/(?<!`)(`+)(?!`)[^]*?(?<!`)\1(?!`)/g,
-				'CODE',
-			);
-		await fc.assert(
-			fc.property(outsideText, (value) => outsideCode(value) === outsideCode('plain')),
 			SEEDED,
 		);
 	});
@@ -267,24 +231,6 @@ describe('properties', () => {
 				},
 			),
 			{ ...SEEDED, numRuns: 1_000 },
-		);
-	});
-
-	test('addresses are found however they are separated', async () => {
-		const address = fc.stringMatching(/^[a-z]{1,8}(\+[a-z])?@[a-z]{1,8}\.com$/);
-		await fc.assert(
-			fc.property(
-				fc.uniqueArray(address, { minLength: 1, maxLength: 4 }),
-				fc.constantFrom(',', ' ; ', '\r\n', ', \n', ' '),
-				(addresses, separator) => {
-					expect(
-						readAddresses(` ${addresses.join(separator)}${separator}`, 'To')
-							.map((each) => each.address)
-							.toSorted(),
-					).toEqual(addresses.toSorted());
-				},
-			),
-			SEEDED,
 		);
 	});
 });

@@ -6,6 +6,7 @@ import type { Route } from '../../net/network';
 import { withRetries } from '../../net/retry';
 import { retryAfterMs, statusFault } from '../../net/statusFault';
 import { MESSAGE_RETRIES } from './messageRetries';
+import { section } from './slackBlocks';
 
 export const SLACK_API = 'https://slack.com/api/';
 
@@ -35,9 +36,15 @@ function codeOf(error: string): FaultCode {
 
 export type SlackApi = (method: string, body: JsonObject | URLSearchParams) => Promise<JsonObject>;
 
-export function slackApi(route: Route, token: string): SlackApi {
+function patiently<Result>(attempt: (signal: AbortSignal) => Promise<Result>): Promise<Result> {
 	const fault = (): Fault =>
 		new Fault('timeout', `Slack did not answer within ${TIMEOUT_MS / 1000} s`, 'Try again.');
+	return withRetries(MESSAGE_RETRIES, () =>
+		withDeadline({ milliseconds: TIMEOUT_MS, fault }, attempt),
+	);
+}
+
+export function slackApi(route: Route, token: string): SlackApi {
 	async function post(
 		method: string,
 		body: JsonObject | URLSearchParams,
@@ -68,8 +75,26 @@ export function slackApi(route: Route, token: string): SlackApi {
 			REMEDIES[String(reply.error)] ?? "Look the error up in Slack's documentation.",
 		);
 	}
-	return (method, body) =>
-		withRetries(MESSAGE_RETRIES, () =>
-			withDeadline({ milliseconds: TIMEOUT_MS, fault }, (signal) => post(method, body, signal)),
-		);
+	return (method, body) => patiently((signal) => post(method, body, signal));
+}
+
+/** Answers a click so that only its member sees it, and the message stays as it is. */
+export function tellMember(route: Route, replyUrl: URL, text: string): Promise<void> {
+	const reply = {
+		response_type: 'ephemeral',
+		replace_original: false,
+		text: 'About your click',
+		blocks: [section(text)],
+	};
+	return patiently(async (signal) => {
+		const response = await guardedFetch(route, replyUrl, {
+			method: 'POST',
+			headers: { 'content-type': 'application/json; charset=utf-8' },
+			body: JSON.stringify(reply),
+			carriesSecrets: true,
+			signal,
+		});
+		const answer = await response.text();
+		if (!response.ok) throw statusFault('Slack', response.status, answer);
+	});
 }

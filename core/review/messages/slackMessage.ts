@@ -1,105 +1,125 @@
 import type { JsonObject } from '../../json';
-import { plural, shorten } from '../../text';
 import type { Approval } from '../../waiting/approval';
-import type { Request } from '../../waiting/board';
-import { decisionsInWords } from '../words';
+import type { Change } from '../../waiting/changes';
+import { standingInWords } from '../standingInWords';
+import { decisionsInWords, votesInWords } from '../words';
 import {
+	backgroundOf,
 	deadlineInWords,
 	type Invitation,
 	moreInWords,
-	notesOn,
 	previewOf,
 	titleOf,
 } from './invitation';
-import { visibleLine } from '../visible';
+import {
+	callsToShow,
+	earlierOverview,
+	roundOverview,
+	roundQuestion,
+	standingsOverview,
+} from './overview';
+import { shortLine } from './shortLine';
+import {
+	callBlocks,
+	header,
+	linkBlock,
+	overviewBlocks,
+	plain,
+	section,
+	sentenceBlock,
+} from './slackBlocks';
+import { BUTTON_IDS } from './slackClick';
+import { fitsSlack, FULLEST, fullestThatFits, type Layout, type SlackMessage } from './slackLayout';
 
-/** Slack takes 50 blocks, and 3,000 characters in a section. */
-const CALLS_SHOWN = 8;
-const ARGS_LENGTH = 1_200;
-const SECTION_LENGTH = 3_000;
-
-export interface SlackMessage {
-	/** Shown in notifications, where Slack parses it, so it holds no outside text. */
-	text: string;
-	blocks: JsonObject[];
-}
-
-/** Slack makes no mention, link or emoji of plain text. */
-function plain(text: string): JsonObject {
-	return { type: 'plain_text', text: shorten(text, SECTION_LENGTH), emoji: false };
-}
-
-const section = (text: string): JsonObject => ({ type: 'section', text: plain(text) });
-
-function callBlocks<Call extends Approval>(
+function blocksOfCalls<Call extends Approval>(
 	calls: Call[],
-	notesFor: (call: Call) => string[],
+	layout: Layout,
+	describe: (call: Call) => { notes: string[]; standing: string },
 ): JsonObject[] {
-	const blocks = calls.slice(0, CALLS_SHOWN).flatMap((call) => {
-		const { question, server, tool, risk, isDestructive, description, args } = previewOf(
-			call,
-			ARGS_LENGTH,
-		);
-		return [
-			{ type: 'divider' },
-			section(
-				[
-					`${isDestructive ? '⚠️ ' : ''}${tool} on ${server} (${risk})`,
-					`Question: ${question}`,
-					...notesFor(call),
-				].join('\n'),
-			),
-			...(description ? [{ type: 'context', elements: [plain(description)] }] : []),
-			{
-				type: 'rich_text',
-				elements: [{ type: 'rich_text_preformatted', elements: [{ type: 'text', text: args }] }],
-			},
-		];
+	const blocks = callsToShow(calls, layout.calls).flatMap((call) => {
+		const { notes, standing } = describe(call);
+		return callBlocks(previewOf(call, layout.argsLength), notes, shortLine(standing, 300));
 	});
-	const more = moreInWords(calls.length, CALLS_SHOWN);
+	const more = moreInWords(calls.length, layout.calls);
 	return more ? [...blocks, section(more)] : blocks;
 }
 
-export function slackInvitation(invitation: Invitation, link: string): SlackMessage {
-	const ownTitle = `Approve ${plural(invitation.calls.length, 'tool call')}?`;
-	const button = {
-		type: 'button',
-		style: 'primary',
-		action_id: 'review',
-		text: plain('Review and decide'),
-		url: link,
-	};
+/** The way to decide comes before any outside text that could pose as it. */
+function drawInvitation(invitation: Invitation, action: JsonObject, layout: Layout): SlackMessage {
+	const { calls, earlier } = invitation;
+	const ownTitle = roundQuestion(calls);
 	return {
 		text: titleOf({ ...invitation, subjects: [] }, ownTitle),
 		blocks: [
-			{ type: 'header', text: plain(titleOf(invitation, ownTitle)) },
+			header(titleOf(invitation, ownTitle)),
 			section(deadlineInWords(invitation)),
-			{ type: 'actions', elements: [button] },
-			...callBlocks(invitation.calls, notesOn),
+			action,
+			...overviewBlocks(roundOverview(calls, layout.tallies)),
+			...overviewBlocks(earlierOverview(earlier, layout.tallies)),
+			...blocksOfCalls(calls, layout, (call) => ({
+				notes: backgroundOf(call),
+				standing: votesInWords(call),
+			})),
 		],
 	};
 }
 
-function endingInWords({ ending }: Request): [title: string, detail: string] {
+/** Slack shows a warning beside a link button of an app that has no request URL, so this has a text link. */
+export function slackInvitation(invitation: Invitation, link: string): SlackMessage {
+	const action = linkBlock('Review and decide', link);
+	return fullestThatFits((layout) => drawInvitation(invitation, action, layout));
+}
+
+/** For a request of which `hasRoomForButtons` held. Its calls stay whole, even if votes make it a little longer. */
+export function slackInvitationWithButtons(invitation: Invitation, link: string): SlackMessage {
+	const all = invitation.calls.length > 1 ? ' all' : '';
+	const value = new URL(link).searchParams.toString();
+	const elements = [
+		{ action_id: BUTTON_IDS.accept, text: plain(`Accept${all}`), style: 'primary', value },
+		{ action_id: BUTTON_IDS.reject, text: plain(`Reject${all}`), style: 'danger', value },
+		{ action_id: 'review', text: plain('Open the review page'), url: link },
+	].map((button) => ({ type: 'button', ...button }));
+	return drawInvitation(invitation, { type: 'actions', elements }, FULLEST);
+}
+
+/** A button must not accept what the message does not show. */
+export function hasRoomForButtons(invitation: Invitation, link: string): boolean {
+	const { calls } = invitation;
+	return (
+		calls.length <= FULLEST.calls &&
+		calls.every((call) => previewOf(call, FULLEST.argsLength).isWhole) &&
+		fitsSlack(slackInvitationWithButtons(invitation, link))
+	);
+}
+
+function endingInWords({ request, state }: Change): [title: string, detail: string] {
+	const { ending } = request;
+	if (state === 'abandoned')
+		return ['Stopped', 'The workflow failed or was stopped before this request was decided.'];
 	if (ending.kind === 'expired') return ['Expired', 'The time for this request ran out.'];
 	if (ending.kind === 'withdrawn')
 		return ['Withdrawn', 'The workflow no longer needs this decision.'];
 	const edited = ending.wasEdited ? ' The arguments were edited: below are the original ones.' : '';
-	return [
-		decisionsInWords(ending),
-		`Decided through the link sent to ${visibleLine(ending.by)}.${edited}`,
-	];
+	return [decisionsInWords(ending), `Decided by ${shortLine(ending.by, 100)}.${edited}`];
 }
 
-/** What a request's message becomes once its link is no longer good. */
-export function slackOutcome(request: Request): SlackMessage {
-	const [text, detail] = endingInWords(request);
-	return {
+/** What a request's message becomes once it decides nothing. */
+export function slackOutcome(change: Change): SlackMessage {
+	const { request, reports } = change;
+	const [text, detail] = endingInWords(change);
+	return fullestThatFits((layout) => ({
 		text,
 		blocks: [
-			{ type: 'header', text: plain(text) },
-			section(detail),
-			...callBlocks(request.calls, () => []),
+			header(text),
+			sentenceBlock(detail),
+			...(reports.length > layout.calls
+				? overviewBlocks(standingsOverview('All calls:', reports, layout.tallies))
+				: []),
+			...blocksOfCalls(
+				request.calls.map((call, place) => ({ ...call, report: reports[place] })),
+				layout,
+				({ report }) => ({ notes: [], standing: standingInWords(report) }),
+			),
 		],
-	};
+	}));
 }

@@ -2,7 +2,7 @@ import type { IExecuteFunctions, INodeProperties } from 'n8n-workflow';
 import type { JsonObject } from '../../../core/json';
 import type { Invitation } from '../../../core/review/messages/invitation';
 import type { Delivery, Notice } from '../../../core/waiting/asking';
-import type { Request } from '../../../core/waiting/board';
+import type { Change } from '../../../core/waiting/changes';
 import type { Person, Vote } from '../../../core/waiting/vote';
 
 export interface Recipient extends Person {
@@ -17,6 +17,9 @@ export interface Message extends Notice, Invitation {
 	link(decision?: Vote['decision']): string;
 }
 
+/** Starts to update a request's messages, and does not wait. `open` is the request as it stands, while it takes votes. */
+export type Updater = (change: Change, open: Message | undefined) => void;
+
 /** A channel for the length of one run of the node. */
 export interface Messenger {
 	/** Reads a list as people type it. Blank is nobody. With `mustIdentify`, a doubt about who is meant is a fault. */
@@ -26,8 +29,8 @@ export interface Messenger {
 	/** Whatever else `send` needs of a call's parameters. */
 	readSender(parameters: JsonObject): string;
 	send(message: Message): Promise<Delivery>;
-	/** Changes the messages of requests that have closed. Resolves once that is under way: no call waits for it. */
-	announce?(closed: Request[]): Promise<void>;
+	/** For a channel that can change what it has sent. The updater still works after the node has returned. */
+	openUpdater?(): Promise<Updater>;
 	/** What the node outputs while it is parked, beside the usual item. */
 	card?(message: Message): JsonObject;
 }

@@ -8,7 +8,7 @@ const slackRecipients: INodeProperties = {
 	required: true,
 	default: '',
 	placeholder: 'e.g. #approvals, ops@example.com, U012AB3CD',
-	hint: "Channels, or people by address or member ID. Anybody in a channel can use the channel's link, which is one vote.",
+	hint: "Channels, or people by address or member ID. A channel's link is one vote. With the portal's Slack Buttons, each member is one.",
 };
 
 export const slack: Channel = {

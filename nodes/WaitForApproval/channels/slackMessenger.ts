@@ -1,12 +1,12 @@
 import type { IExecuteFunctions } from 'n8n-workflow';
-import { Fault, messageOf, toFault } from '../../../core/fault';
+import { Fault, toFault } from '../../../core/fault';
 import { isObject } from '../../../core/json';
 import { lazy, memo } from '../../../core/memo';
 import { type SlackApi, slackApi } from '../../../core/review/messages/slackApi';
-import { slackInvitation, slackOutcome } from '../../../core/review/messages/slackMessage';
 import { readList, readText } from '../../shared/parameters';
 import { networkOf } from '../../shared/route';
 import type { Messenger, Recipient } from './channel';
+import { postRequest, slackUpdater } from './slackPosts';
 
 const MEMBER_ID = /^[UW][A-Z\d]+$/;
 
@@ -69,25 +69,8 @@ export function slackMessenger(context: IExecuteFunctions): Messenger {
 					.map((name) => identify(name, label, mustIdentify)),
 			),
 		readSender: () => '',
-		async send(message) {
-			const { channel, ts } = await (
-				await api()
-			)('chat.postMessage', {
-				...slackInvitation(message, message.link()),
-				channel: await conversationOf(message.approver.name),
-				unfurl_links: false,
-				unfurl_media: false,
-			});
-			return { receipt: { channel, ts }, place: readText(channel) };
-		},
-		async announce(closed) {
-			const post = await api();
-			const { logger } = context;
-			for (const request of closed)
-				for (const receipt of request.receipts)
-					post('chat.update', { ...receipt, ...slackOutcome(request) }).catch((error: unknown) =>
-						logger.warn(`The approval message could not be updated: ${messageOf(error)}`),
-					);
-		},
+		send: async (message) =>
+			postRequest(await api(), await conversationOf(message.approver.name), message),
+		openUpdater: async () => slackUpdater(await api(), context.logger),
 	};
 }

@@ -9,6 +9,7 @@ export const probeReply = z.object({
 	path: z.string(),
 	hasSignIn: z.boolean(),
 	hasSlackButtons: z.boolean(),
+	lacksSlackSecret: z.boolean().optional(),
 });
 
 export type ProbeReply = z.output<typeof probeReply>;

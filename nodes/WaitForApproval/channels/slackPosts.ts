@@ -1,0 +1,89 @@
+import type { Logger } from 'n8n-workflow';
+import { z } from 'zod/v4';
+import { Fault, messageOf } from '../../../core/fault';
+import type { JsonObject } from '../../../core/json';
+import { latestInOrder } from '../../../core/review/messages/latestInOrder';
+import type { SlackApi } from '../../../core/review/messages/slackApi';
+import type { SlackMessage } from '../../../core/review/messages/slackLayout';
+import {
+	hasRoomForButtons,
+	slackInvitation,
+	slackInvitationWithButtons,
+	slackOutcome,
+} from '../../../core/review/messages/slackMessage';
+import type { Delivery } from '../../../core/waiting/asking';
+import { readText } from '../../shared/parameters';
+import type { Message, Updater } from './channel';
+
+/** Those of state version 1 have only the first two fields. */
+const receiptShape = z.object({
+	channel: z.string(),
+	ts: z.string(),
+	requestId: z.string().optional(),
+	occasion: z.enum(['request', 'reminder', 'escalation']).default('request'),
+	hasButtons: z.boolean().default(false),
+});
+
+type Receipt = z.output<typeof receiptShape>;
+
+/** One for the process, since a message's updates come from several runs of the node. */
+const inOrder = latestInOrder();
+
+function readReceipts(stored: JsonObject[]): Receipt[] {
+	return stored.flatMap((each) => receiptShape.safeParse(each).data ?? []);
+}
+
+function draw(message: Message, hasButtons: boolean): SlackMessage {
+	return (hasButtons ? slackInvitationWithButtons : slackInvitation)(message, message.link());
+}
+
+/** A request's first message settles who may vote on it, so a reminder follows that one. */
+function getsButtons(message: Message, thread: Receipt[]): boolean {
+	const first = thread.find(({ requestId }) => requestId === message.requestId);
+	if (first) return first.hasButtons;
+	return Boolean(message.portal?.hasSlackButtons) && hasRoomForButtons(message, message.link());
+}
+
+function assertLinkWillDo({ approver, hasExclusions, portal }: Message): void {
+	if (!approver.isGroup || !(hasExclusions || portal?.hasSignIn)) return;
+	const setting = hasExclusions ? 'Exclude Approvers' : "the portal's sign-in";
+	throw new Fault(
+		'input',
+		`The calls are too many or too long for a Slack message with buttons, and a channel's link cannot tell who decides, which ${setting} needs`,
+		'Send such calls to people, by address or member ID, and not to a channel.',
+	);
+}
+
+export async function postRequest(
+	api: SlackApi,
+	conversation: string,
+	message: Message,
+): Promise<Delivery> {
+	const { requestId, occasion } = message;
+	const thread = readReceipts(message.thread);
+	const hasButtons = getsButtons(message, thread);
+	if (!hasButtons) assertLinkWillDo(message);
+	const { channel, ts } = await api('chat.postMessage', {
+		...draw(message, hasButtons),
+		channel: conversation,
+		// Without the broadcast, only those who follow the thread would see the request.
+		...(thread.length > 0 && { thread_ts: thread[0].ts, reply_broadcast: true }),
+		unfurl_links: false,
+		unfurl_media: false,
+	});
+	const receipt = { channel, ts, requestId, occasion, hasButtons };
+	return { receipt, place: readText(channel), hasButtons };
+}
+
+export function slackUpdater(api: SlackApi, logger: Logger): Updater {
+	return (change, open) => {
+		for (const { channel, ts, occasion, hasButtons } of readReceipts(change.request.receipts)) {
+			const content = open ? draw({ ...open, occasion }, hasButtons) : slackOutcome(change);
+			inOrder(`${channel} ${ts}`, async () => {
+				await api('chat.update', { channel, ts, ...content }).catch((error: unknown) =>
+					logger.warn(`The approval message could not be updated: ${messageOf(error)}`),
+				);
+			});
+		}
+	};
+}
