@@ -6,6 +6,15 @@ const forbidImports = (message, ...group) => ({
 	'no-restricted-imports': ['error', { patterns: [{ group, message }] }],
 });
 
+const OUTSIDE_CORE = [
+	'n8n-*',
+	'@n8n/*',
+	'**/nodes/**',
+	'**/credentials/**',
+	'**/scripts/**',
+	'**/test/**',
+];
+
 export default [
 	...configWithoutCloudSupport,
 	{
@@ -21,14 +30,14 @@ export default [
 	},
 	{
 		files: ['core/**/*.ts'],
+		rules: forbidImports('core knows nothing of n8n.', ...OUTSIDE_CORE),
+	},
+	{
+		files: ['core/{liquid,mcp,models,net,report,schema}/**/*.ts'],
 		rules: forbidImports(
-			'core knows nothing of n8n.',
-			'n8n-*',
-			'@n8n/*',
-			'**/nodes/**',
-			'**/credentials/**',
-			'**/scripts/**',
-			'**/test/**',
+			'This layer knows nothing of n8n, or of the run and its approvals.',
+			...OUTSIDE_CORE,
+			...['calls', 'prompt', 'review', 'run', 'tools', 'waiting'].map((name) => `**/${name}/**`),
 		),
 	},
 	{

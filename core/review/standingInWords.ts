@@ -30,6 +30,8 @@ export function standingInWords(standing: Standing): string {
 		}
 		case 'running':
 			return 'Accepted, and running.';
+		case 'edited':
+			return 'Edited. The workflow now checks whether it needs new approvals.';
 		case 'queued':
 			return 'Accepted. It runs once an earlier call is decided.';
 		case 'ended':

@@ -9,6 +9,8 @@ export type Phase = 'parked' | 'running' | 'ended' | 'failed' | 'gone';
 export type Standing =
 	| { state: 'waiting'; acceptedBy: string[]; approvalsRequired: number; wasEdited: boolean }
 	| { state: 'running' }
+	/** On its way down the branch again, where it may meet other approvers. */
+	| { state: 'edited' }
 	/** Accepted, and behind an earlier call of its question that still waits. */
 	| { state: 'queued' }
 	| ({ state: 'ended' } & CallOutcome)
@@ -27,9 +29,8 @@ function standingOfClosed({ closure, posting }: Closed): Standing {
 	if (closure.kind === 'unasked') return notRun('blocked', null);
 	if (closure.kind === 'expired') return notRun('expired', null);
 	const count = countVotes(posting.votes, closure.required);
-	return count.result === 'rejected'
-		? notRun('rejected', count.vote.by.name)
-		: { state: 'running' };
+	if (count.result === 'rejected') return notRun('rejected', count.vote.by.name);
+	return { state: count.result === 'edited' ? 'edited' : 'running' };
 }
 
 function standingWhileAlive(board: Board, asked: Approval, phase: Phase): Standing {
