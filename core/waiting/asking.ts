@@ -11,8 +11,8 @@ import {
 	type Request,
 	postedEntries,
 } from './board';
-import { closeUnasked, peopleToAsk, possibleVotes } from './postings';
-import { awaitedCalls, earlierReports, type ShownCall, shownCall } from './requests';
+import { closeUnasked, identityNeededBy, peopleToAsk, possibleVotes } from './postings';
+import { awaitedCalls, earlierReports, isSameSeries, type ShownCall, shownCall } from './requests';
 import type { CallReport } from './standing';
 import type { Person } from './vote';
 
@@ -23,8 +23,8 @@ export interface Notice {
 	approver: Person;
 	sender: string;
 	portal: Portal | null;
-	/** Whether any of its calls has Exclude Approvers. A link that people share cannot honour that. */
-	hasExclusions: boolean;
+	/** A setting of one of its calls that a group's link cannot honour. */
+	identityNeededBy: string | undefined;
 	/** How the calls of this approver's previous request stand. */
 	earlier: CallReport[];
 	/** The receipts of the messages that this approver has had in the execution, oldest first. */
@@ -80,7 +80,7 @@ function noticeOf(
 		approver: to.approver,
 		sender: to.sender,
 		portal: to.portal,
-		hasExclusions: calls.some(({ terms }) => terms.excludedIds.length > 0),
+		identityNeededBy: calls.map(({ terms }) => identityNeededBy(terms)).find(Boolean),
 		earlier: occasion === 'reminder' ? [] : earlierReports(board, to, 'parked'),
 		thread: threadOf(board, to),
 		subjects: [...new Set(calls.map(({ terms }) => terms.subject))].filter(Boolean),
@@ -109,8 +109,7 @@ type Attempt = { share: Share } & ({ requestId: string } | { fault: Fault });
 
 function addRequest(board: Board, requestId: string, request: Request): void {
 	for (const earlier of Object.values(board.requests))
-		if (earlier.ownVote && earlier.approver.id === request.approver.id)
-			earlier.nextId ??= requestId;
+		if (earlier.ownVote && isSameSeries(earlier, request)) earlier.nextId ??= requestId;
 	board.requests[requestId] = request;
 }
 
@@ -118,8 +117,7 @@ async function sendRequest(board: Board, asker: Asker, share: Share): Promise<At
 	const { approver, sender, portal, calls } = share;
 	const requestId = randomId();
 	const previousId =
-		Object.keys(board.requests).findLast((id) => board.requests[id].approver.id === approver.id) ??
-		null;
+		Object.keys(board.requests).findLast((id) => isSameSeries(board.requests[id], share)) ?? null;
 	const to = { approver, sender, portal, previousId };
 	const occasion = calls.every(({ isEscalated }) => isEscalated) ? 'escalation' : 'request';
 	try {
@@ -152,12 +150,6 @@ async function sendRequest(board: Board, asker: Asker, share: Share): Promise<At
 
 function undeliveredFault(attempts: Attempt[]): Fault {
 	const failed = attempts.filter((attempt) => 'fault' in attempt);
-	if (failed.length === 0 && attempts.some(({ share }) => share.approver.isGroup))
-		return new Fault(
-			'input',
-			'Too few could be asked for approval: the calls are too many or too long for a Slack message with buttons, and without them a channel is one vote',
-			'Send such calls to people, by address or member ID, as well.',
-		);
 	if (failed.length === 0)
 		return new Fault(
 			'input',

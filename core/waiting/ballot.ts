@@ -2,7 +2,7 @@ import { isoTime } from '../clock';
 import { memo } from '../memo';
 import type { Board, Posted, Request, VoteSummary } from './board';
 import { closeIfDecided, routeOf } from './postings';
-import { type Awaited, awaitedCalls, type Decision } from './requests';
+import { type Awaited, awaitedCalls, type Decision, isSameSeries } from './requests';
 import type { Person, Vote } from './vote';
 
 /** One submission through one link. */
@@ -56,11 +56,10 @@ function summaryOf(by: Person, given: Decision[]): VoteSummary {
 }
 
 function otherOpenRequest(board: Board, requestId: string): string | undefined {
-	const { approver } = board.requests[requestId];
 	return Object.keys(board.requests).find(
 		(id) =>
 			id !== requestId &&
-			board.requests[id].approver.id === approver.id &&
+			isSameSeries(board.requests[id], board.requests[requestId]) &&
 			awaitedCalls(board, id).length > 0,
 	);
 }

@@ -41,11 +41,22 @@ export function possibleVotes(people: Person[]): number {
 		: new Set(people.map(({ id }) => id)).size;
 }
 
-/** An escalation's approver stands in for those who were asked first, and for nobody else. */
-function countsUnder(terms: Terms, { by, inPlaceOf }: Vote): boolean {
-	return (
-		isAmong(terms.approvers, by) || (isAmong(terms.escalateTo, by) && inPlaceOf === routeOf(terms))
-	);
+/** The setting for which it matters who in a group votes, so that the group's own link will not do. */
+export function identityNeededBy({ excludedIds, portal, required }: Terms): string | undefined {
+	if (excludedIds.length > 0) return 'Exclude Approvers';
+	if (portal?.hasSignIn) return "the portal's sign-in";
+	return required > 1 ? 'Approvals Required' : undefined;
+}
+
+/**
+ * Whether a vote that was cast under other terms could have been cast under these. An escalation's
+ * approver stands in for those who were asked first, and for nobody else.
+ */
+function countsUnder(terms: Terms, { by, inPlaceOf, isVerified }: Vote): boolean {
+	if (terms.portal?.hasSignIn && !isVerified) return false;
+	const standIns = inPlaceOf === routeOf(terms) ? terms.escalateTo : [];
+	const voter = [...terms.approvers, ...standIns].find(({ id }) => id === by.id);
+	return voter !== undefined && !(voter.isGroup && identityNeededBy(terms));
 }
 
 const earlierVotes = (entry: Entry): Vote[] => ('posting' in entry ? entry.posting.votes : []);
@@ -136,7 +147,7 @@ export function post(board: Board, entry: Entry, arrival: Arrival, terms: Terms)
 		kind: 'unasked',
 		message: `It needs ${plural(terms.required, 'approval')}, and ${eligible ? `only ${plural(eligible, 'approver')}` : 'no approver'} may decide it`,
 		remedy:
-			'Name more approvers, or lower Approvals Required. A link that several people share is one vote, and none where Exclude Approvers names anybody or the portal asks for sign-in.',
+			'Name more approvers, or lower Approvals Required. A link that several people share is one vote, and none where Exclude Approvers names anybody or the portal asks for sign-in. A channel with buttons is asked only if Slack finds everybody who is excluded.',
 		effect: 'blocksCall',
 	});
 }

@@ -33,6 +33,13 @@ export function requestOf({ requests }: Board, id: string): Request | undefined 
 	return Object.hasOwn(requests, id) ? requests[id] : undefined;
 }
 
+type Series = Pick<Request, 'approver' | 'portal'>;
+
+/** Whether one request may lead to the other. Each portal has its own way of letting people in. */
+export function isSameSeries(one: Series, other: Series): boolean {
+	return one.approver.id === other.approver.id && one.portal?.url === other.portal?.url;
+}
+
 /** The request's calls that still wait for its vote. */
 export function awaitedCalls(board: Board, requestId: string): Awaited[] {
 	return (requestOf(board, requestId)?.calls ?? [])

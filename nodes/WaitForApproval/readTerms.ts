@@ -43,8 +43,9 @@ function assertExclusionNotBlank(context: IExecuteFunctions, excluded: unknown):
 /** Anybody may be behind a shared link, an excluded person too, and it has no address to sign in with. */
 function eligible(recipients: Recipient[], excluded: Recipient[], portal: Portal | null): Person[] {
 	const needsIdentity = excluded.length > 0 || Boolean(portal?.hasSignIn);
+	const willButtonsDo = portal?.hasSlackButtons && !excluded.some(({ isUnknown }) => isUnknown);
 	const people = recipients.flatMap(({ id, name, isShared, mayHaveButtons }): Person[] => {
-		if (isShared && mayHaveButtons && portal?.hasSlackButtons) return [{ id, name, isGroup: true }];
+		if (isShared && mayHaveButtons && willButtonsDo) return [{ id, name, isGroup: true }];
 		const isBarred = isShared ? needsIdentity : excluded.some((each) => each.id === id);
 		return isBarred ? [] : [{ id, name }];
 	});

@@ -206,6 +206,38 @@ describe('buttons', () => {
 		expect(ran(flow)).toEqual([]);
 	});
 
+	test.concurrent('a channel is not asked if Slack does not know who is excluded', async () => {
+		const flow = await buttonFlow('#approvals', { excludeApprovers: 'alias@example.com' });
+		const [answer] = await flow.answers(await flow.start(plan([close('T1')])));
+		expect(answer.warnings.join()).toMatch(/no approver may decide it.*Slack finds/);
+		expect(ran(flow)).toEqual([]);
+	});
+
+	test.concurrent('with sign-in, a member ID gets buttons and never a link', async () => {
+		const { url } = await startPortal({
+			parameters: { slackButtons: true, signIn: true },
+			credentials: {
+				...(await n8n.credential('slackApi', {
+					accessToken: SLACK_TOKEN,
+					signatureSecret: SIGNING_SECRET,
+				})),
+				...(await n8n.credential('mcpInsightOidcApi', {
+					issuerUrl: 'http://localhost:1',
+					clientId: 'id',
+					clientSecret: 'secret',
+				})),
+			},
+		});
+		const { post, row } = await asked(OPS, { portalUrl: url });
+		expect(buttonsOf(post).map(({ text }) => text.text)).toEqual(['Accept', 'Reject']);
+		await slack.clickOn(url, post, 'Accept', OPS).send();
+		expect(await row()).toMatchObject({ verified: true, outcome: 'success' });
+		const flow = await buttonFlow(OPS, { portalUrl: url });
+		expect((await flow.run(plan([close('T'.repeat(4_000))]))).error).toMatch(
+			/no address to sign in/,
+		);
+	});
+
 	test.concurrent('a direct message is decided only by the person it was sent to', async () => {
 		const { post, row } = await asked('ops@example.com');
 		expect(wordsOf(await (await press(post, 'Reject', LEAD)).reply())).toMatch(/somebody else/);
@@ -255,7 +287,7 @@ describe('buttons', () => {
 
 	test.concurrent.each([
 		[{ excludeApprovers: OPS }, /too long for a Slack message with buttons.*Exclude Approvers/],
-		[{ approvalsRequired: 2 }, /too long for a Slack message with buttons.*one vote/],
+		[{ approvalsRequired: 2 }, /too long for a Slack message with buttons.*Approvals Required/],
 	])('such a call cannot be asked of a channel with %j', async (options, message) => {
 		const flow = await buttonFlow('#approvals', options);
 		expect((await flow.run(plan([longCall]))).error).toMatch(message);

@@ -1,3 +1,5 @@
+import { castBallot } from '../../core/waiting/ballot';
+import { reportsOn } from '../../core/waiting/standing';
 import { memorySource } from '../support/core';
 import { object } from '../support/servers';
 import { people, simulation, TERMS } from '../support/simulation';
@@ -226,4 +228,51 @@ test('after a crash, a read that still waited for its vote is asked for afresh',
 	await world.retry();
 	await world.vote(world.to('lead'));
 	expect(world.audit()).toMatchObject([{ outcome: 'unknown' }, { outcome: 'success' }]);
+});
+
+describe('a vote that came by a link alone', () => {
+	const SIGN_IN = { url: 'https://n8n.test/p', path: '/p', hasSignIn: true, hasSlackButtons: true };
+	const CHANNEL = [{ id: '#ops', name: '#ops', isGroup: true }];
+	const STRICTER = [
+		['sign-in', people('ops'), { portal: SIGN_IN }],
+		['exclusions in a channel', CHANNEL, { excludedIds: ['U1'] }],
+		['two approvals in a channel', CHANNEL, { required: 2 }],
+	];
+	const stricterOver500 = (approvers, terms) => (args) => ({
+		approvers,
+		...(args.amount > 500 && terms),
+	});
+
+	test.each(STRICTER)('does not follow an edit to where %s applies', async (_, to, terms) => {
+		const world = await started(question([pay(5)]), stricterOver500(to, terms));
+		await world.vote(world.notices[0], accept({ editedArgs: { amount: 5_000 } }));
+		expect([world.sent(), world.notices.length]).toEqual([[], 2]);
+	});
+
+	test.each(STRICTER)('does not stand for a call where %s applies', async (_, to, terms) => {
+		const world = await started(question([read(5)], [read(5_000)]), stricterOver500(to, terms));
+		await world.vote(world.notices[0], accept({ forRestOfRun: true }));
+		expect([world.sent(), world.notices.length]).toEqual([[5], 2]);
+	});
+
+	test('gives no way to a request behind another portal', async () => {
+		const terms = stricterOver500(people('ops'), { portal: SIGN_IN });
+		const world = await started([question([pay(5)], [pay(600)]), question([pay(700)])], terms);
+		const open = world.notices.find(({ portal }) => !portal);
+		await world.vote(open);
+		expect(world.notices).toHaveLength(3);
+		expect(world.stored.board.requests[open.requestId].nextId).toBeNull();
+		expect(world.notices[2].earlier).toMatchObject([{ state: 'waiting' }]);
+	});
+});
+
+test('an edited call is not said to be running', async () => {
+	const world = await started(question([pay(1)]), {});
+	const { board } = world.stored;
+	const [{ requestId, calls }] = world.notices;
+	const decisions = [{ callId: calls[0].callId, decision: 'accept', editedArgs: { amount: 2 } }];
+	castBallot(board, { requestId, approver: 'ops', decisions, at: world.now });
+	expect(reportsOn(board, board.requests[requestId], 'running')).toMatchObject([
+		{ state: 'edited' },
+	]);
 });

@@ -218,6 +218,15 @@ describe('a Slack message', () => {
 		]);
 	});
 
+	test.each([
+		{ state: 'ended', status: 'rejected', outcome: null, approver: 'bob' },
+		{ state: 'ended', status: 'expired', outcome: null, approver: null },
+		{ state: 'waiting', acceptedBy: ['alice'], approvalsRequired: 2 },
+	])('does not say Accepted of a call that one vote did not pass: %j', (report) => {
+		const message = slackOutcome({ ...decided(times(1), 'alice'), reports: [report] });
+		expect(message.text).toBe('Vote recorded');
+	});
+
 	test('mentions nobody whom a call names', () => {
 		const named = withText('U0LEAD0001 <@U0LEAD0001>');
 		const message = slackInvitation(invitation(Array(4).fill(named), [reportOn(named)]), LINK);

@@ -1,6 +1,7 @@
 import type { JsonObject } from '../../json';
 import type { Approval } from '../../waiting/approval';
 import type { Change } from '../../waiting/changes';
+import type { CallReport } from '../../waiting/standing';
 import { standingInWords } from '../standingInWords';
 import { decisionsInWords, votesInWords } from '../words';
 import {
@@ -71,13 +72,19 @@ export function slackInvitation(invitation: Invitation, link: string): SlackMess
 }
 
 /** For a request of which `hasRoomForButtons` held. Its calls stay whole, even if votes make it a little longer. */
-export function slackInvitationWithButtons(invitation: Invitation, link: string): SlackMessage {
+export function slackInvitationWithButtons(
+	invitation: Invitation,
+	link: string,
+	canOpenLink = true,
+): SlackMessage {
 	const all = invitation.calls.length > 1 ? ' all' : '';
 	const value = new URL(link).searchParams.toString();
 	const elements = [
 		{ action_id: BUTTON_IDS.accept, text: plain(`Accept${all}`), style: 'primary', value },
 		{ action_id: BUTTON_IDS.reject, text: plain(`Reject${all}`), style: 'danger', value },
-		{ action_id: 'review', text: plain('Open the review page'), url: link },
+		...(canOpenLink
+			? [{ action_id: 'review', text: plain('Open the review page'), url: link }]
+			: []),
 	].map((button) => ({ type: 'button', ...button }));
 	return drawInvitation(invitation, { type: 'actions', elements }, FULLEST);
 }
@@ -92,7 +99,13 @@ export function hasRoomForButtons(invitation: Invitation, link: string): boolean
 	);
 }
 
-function endingInWords({ request, state }: Change): [title: string, detail: string] {
+/** Another approver, or the clock, may have the last word on a call that this request accepted. */
+function isNotPassed(report: CallReport): boolean {
+	if (report.state === 'waiting') return true;
+	return report.state === 'ended' && ['rejected', 'expired'].includes(report.status);
+}
+
+function endingInWords({ request, state, reports }: Change): [title: string, detail: string] {
 	const { ending } = request;
 	if (state === 'abandoned')
 		return ['Stopped', 'The workflow failed or was stopped before this request was decided.'];
@@ -100,7 +113,10 @@ function endingInWords({ request, state }: Change): [title: string, detail: stri
 	if (ending.kind === 'withdrawn')
 		return ['Withdrawn', 'The workflow no longer needs this decision.'];
 	const edited = ending.wasEdited ? ' The arguments were edited: below are the original ones.' : '';
-	return [decisionsInWords(ending), `Decided by ${shortLine(ending.by, 100)}.${edited}`];
+	const by = shortLine(ending.by, 100);
+	if (reports.filter(isNotPassed).length > ending.rejected)
+		return ['Vote recorded', `The vote of ${by} did not settle everything.${edited}`];
+	return [decisionsInWords(ending), `Decided by ${by}.${edited}`];
 }
 
 /** What a request's message becomes once it decides nothing. */

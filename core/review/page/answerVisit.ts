@@ -39,7 +39,7 @@ export function requestAt(
 function whyClosed(board: Board, id: string, request: Request, { phase }: Visit): RefusalReason {
 	if (awaitedCalls(board, id).length > 0) return isOver(phase) ? 'failed' : 'expired';
 	if (request.ending.kind === 'decided') return 'decided';
-	if (request.ending.kind === 'withdrawn') return phase === 'failed' ? 'failed' : 'decided';
+	if (request.ending.kind === 'withdrawn') return phase === 'failed' ? 'failed' : 'withdrawn';
 	const hasNewer = Object.entries(board.requests).some(
 		([other, { approver }]) =>
 			approver.id === request.approver.id && awaitedCalls(board, other).length > 0,

@@ -30,7 +30,12 @@ const REFUSALS = {
 		'No longer kept',
 		'The workflow has ended, and n8n did not keep its execution. This link decides nothing now.',
 	],
-	decided: [410, 'Already decided', 'This request was already decided, and that decision stands.'],
+	decided: [
+		410,
+		'Already decided',
+		'This request was already decided, and its link decides nothing now.',
+	],
+	withdrawn: [410, 'Withdrawn', 'The workflow no longer needs this decision.'],
 	expired: [410, 'Expired', 'The time for this request ran out, and its link decides nothing now.'],
 	superseded: [
 		410,

@@ -1,5 +1,6 @@
 import { memo } from '../../memo';
 import type { Board, Request } from '../../waiting/board';
+import { identityNeededBy } from '../../waiting/postings';
 import { awaitedCalls, type ShownCall, shownCall } from '../../waiting/requests';
 
 /**
@@ -40,7 +41,7 @@ export function openSlots(
 			call: shownCall(awaited, asking.expiresAt),
 			position,
 			group,
-			needsIdentity: terms.required > 1 || terms.excludedIds.length > 0,
+			needsIdentity: identityNeededBy(terms) !== undefined,
 			barredIds: [...terms.excludedIds, ...posting.votes.map(({ by }) => by.id)],
 		};
 	});

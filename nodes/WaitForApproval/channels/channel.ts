@@ -10,6 +10,8 @@ export interface Recipient extends Person {
 	isShared: boolean;
 	/** With a portal that takes Slack's requests, its messages can have buttons. */
 	mayHaveButtons?: boolean;
+	/** The channel has no account under this address, so it cannot tell this person's clicks. */
+	isUnknown?: boolean;
 }
 
 export interface Message extends Notice, Invitation {

@@ -56,9 +56,9 @@ export function slackMessenger(context: IExecuteFunctions): Messenger {
 			);
 		const id = await conversationOf(name).catch((error: unknown) => {
 			if (mustIdentify && toFault(error).code !== 'notFound') throw error;
-			return name.toLowerCase();
+			return undefined;
 		});
-		return { id, name, isShared, mayHaveButtons: true };
+		return { id: id ?? name.toLowerCase(), name, isShared, mayHaveButtons: true, isUnknown: !id };
 	}
 
 	return {

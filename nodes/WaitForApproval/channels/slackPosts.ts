@@ -33,8 +33,13 @@ function readReceipts(stored: JsonObject[]): Receipt[] {
 	return stored.flatMap((each) => receiptShape.safeParse(each).data ?? []);
 }
 
+function canOpenLink({ approver, portal }: Message): boolean {
+	return !portal?.hasSignIn || approver.name.includes('@');
+}
+
 function draw(message: Message, hasButtons: boolean): SlackMessage {
-	return (hasButtons ? slackInvitationWithButtons : slackInvitation)(message, message.link());
+	if (!hasButtons) return slackInvitation(message, message.link());
+	return slackInvitationWithButtons(message, message.link(), canOpenLink(message));
 }
 
 /** A request's first message settles who may vote on it, so a reminder follows that one. */
@@ -44,14 +49,20 @@ function getsButtons(message: Message, thread: Receipt[]): boolean {
 	return Boolean(message.portal?.hasSlackButtons) && hasRoomForButtons(message, message.link());
 }
 
-function assertLinkWillDo({ approver, hasExclusions, portal }: Message): void {
-	if (!approver.isGroup || !(hasExclusions || portal?.hasSignIn)) return;
-	const setting = hasExclusions ? 'Exclude Approvers' : "the portal's sign-in";
-	throw new Fault(
-		'input',
-		`The calls are too many or too long for a Slack message with buttons, and a channel's link cannot tell who decides, which ${setting} needs`,
-		'Send such calls to people, by address or member ID, and not to a channel.',
-	);
+function assertLinkWillDo(message: Message): void {
+	const { approver, identityNeededBy } = message;
+	if (approver.isGroup && identityNeededBy)
+		throw new Fault(
+			'input',
+			`The calls are too many or too long for a Slack message with buttons, and a channel's link cannot tell who decides, which ${identityNeededBy} needs`,
+			'Send such calls to people, by their addresses, and not to a channel.',
+		);
+	if (!canOpenLink(message))
+		throw new Fault(
+			'input',
+			'The message would have only a link, and a member ID is no address to sign in with',
+			'Name the approver by their e-mail address.',
+		);
 }
 
 export async function postRequest(
