@@ -1,7 +1,10 @@
 const { rm } = require('node:fs/promises');
-const { dest, src } = require('gulp');
+const { dest, series, src } = require('gulp');
+const bundlePageScript = require('./scripts/bundlePageScript');
 
 exports.clean = () => rm('dist', { recursive: true, force: true });
 
-exports.assets = () =>
+const copyAssets = () =>
 	src(['icons/*.svg', 'core/review/page/assets/*'], { base: '.' }).pipe(dest('dist'));
+
+exports.assets = series(bundlePageScript, copyAssets);

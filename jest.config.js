@@ -20,6 +20,7 @@ const project = (name) => ({
 });
 
 module.exports = {
+	globalSetup: '<rootDir>/scripts/bundlePageScript.js',
 	projects: [
 		project('unit'),
 		{ ...project('e2e'), globalSetup: '<rootDir>/test/support/globalSetup.mjs' },

@@ -1,15 +1,20 @@
 import type { Approval } from '../waiting/approval';
 
-export type Risk = 'destructive' | 'readOnly' | 'writes';
+/** The gravest first. */
+export const RISKS = ['destructive', 'possiblyDestructive', 'writes', 'readOnly'] as const;
 
-/** By the server's own hints, which nothing here can verify. */
-export function riskOf({ annotations }: Approval): Risk {
+export type Risk = (typeof RISKS)[number];
+
+/** By the server's own hints, which nothing here can verify. Where they are silent, MCP assumes the worst. */
+export function riskOf({ annotations }: Pick<Approval, 'annotations'>): Risk {
 	if (annotations?.destructiveHint === true) return 'destructive';
-	return annotations?.readOnlyHint === true ? 'readOnly' : 'writes';
+	if (annotations?.readOnlyHint === true) return 'readOnly';
+	return annotations?.destructiveHint === false ? 'writes' : 'possiblyDestructive';
 }
 
 export const RISK_LABELS: Record<Risk, string> = {
 	destructive: 'Destructive',
-	readOnly: 'Read-only, says the server',
+	possiblyDestructive: 'Possibly destructive',
 	writes: 'May change data',
+	readOnly: 'Read-only, says the server',
 };

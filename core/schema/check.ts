@@ -5,6 +5,7 @@ import { LIMITS } from '../limits';
 import { memo } from '../memo';
 import { listSome, shorten } from '../text';
 import { OutOfTime } from '../timeLimit';
+import { plainProblems, type Problem } from './plainProblems';
 import { Validator } from './validator';
 
 /** These only say that something beneath them failed, which has an entry of its own. */
@@ -41,18 +42,40 @@ function validatorFor(schema: JsonObject): Validator | string {
 	}
 }
 
-/** What is wrong with a value under a schema of any dialect, or nothing. */
-export function violationOf(schema: JsonObject, value: unknown): string | undefined {
+export function hasInfinity(value: unknown): boolean {
+	if (typeof value === 'number') return !Number.isFinite(value);
+	return typeof value === 'object' && value !== null && Object.values(value).some(hasInfinity);
+}
+
+/** What `word` makes of the errors, or why the value as a whole will not do, or nothing. */
+function check<Words>(
+	schema: JsonObject,
+	value: unknown,
+	word: (errors: OutputUnit[], validator: Validator) => Words,
+): Words | string | undefined {
 	if (isDeeperThan(value, LIMITS.schemaDepth))
 		return `it is nested deeper than ${LIMITS.schemaDepth} levels`;
 	if (hasRoundedInteger(value))
 		return 'a whole number is too large to pass on exactly; give it as a string';
+	// JSON.parse reads 1e999 as Infinity, which would be sent as null.
+	if (hasInfinity(value)) return 'a number is too large to pass on';
 	const validator = memo(validators, schema, () => validatorFor(schema));
 	if (typeof validator === 'string') return validator;
 	try {
 		const errors = validator.errorsIn(value);
-		return errors.length === 0 ? undefined : describe(errors, validator);
+		return errors.length === 0 ? undefined : word(errors, validator);
 	} catch (error) {
 		return whyUnchecked(error);
 	}
+}
+
+/** What is wrong with a value under a schema of any dialect, or nothing. */
+export function violationOf(schema: JsonObject, value: unknown): string | undefined {
+	return check(schema, value, describe);
+}
+
+/** The same for a person: in plain words, and place by place. */
+export function problemsOf(schema: JsonObject, value: unknown): Problem[] {
+	const found = check(schema, value, plainProblems) ?? [];
+	return typeof found === 'string' ? [{ path: [], message: found }] : found;
 }

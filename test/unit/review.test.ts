@@ -2,75 +2,9 @@ import fc from 'fast-check';
 import { readChart } from '../../core/report/chart';
 import { fromForm } from '../../core/review/page/submission';
 import { visibleJson } from '../../core/review/visible';
-import { answerVisit } from '../../core/review/page/answerVisit';
-import { openSlots } from '../../core/review/page/slots';
-import { emptyBoard } from '../../core/waiting/board';
-import { post } from '../../core/waiting/postings';
 import { SEEDED } from '../support/core';
-import { object, text } from '../support/servers';
-import { TERMS } from '../support/simulation';
+import { boardWith, call, expiresAt, form, json, slotsOn, visit } from '../support/review';
 
-const expiresAt = 60_000;
-const call = (callId, rest = {}) => ({
-	insightRunId: 'run',
-	callId,
-	question: 'Q',
-	rationale: '',
-	server: 'S',
-	tool: 'close',
-	description: 'D',
-	annotations: {},
-	args: { id: 'a' },
-	inputSchema: object({ id: text }),
-	fixedArgNames: [],
-	...rest,
-});
-
-/** A board on which the request "r" of "ops" has these calls. */
-function boardWith(calls, terms = {}) {
-	const board = emptyBoard('1');
-	const [approver] = TERMS.approvers;
-	board.requests.r = {
-		nodeId: 'wait',
-		approver,
-		voters: 'link',
-		calls,
-		receipts: [],
-		ending: { kind: 'expired' },
-	};
-	for (const shown of calls) {
-		post(
-			board,
-			{ call: { carriedVotes: [] } },
-			{ nodeId: 'wait', shown },
-			{ ...TERMS, context: shown.context ?? '', ...terms },
-		);
-		board.entries[shown.callId].asking = { requestIds: ['r'], expiresAt, remindAt: null };
-	}
-	return board;
-}
-
-const slotsOn = (board) => openSlots(board, 'r', board.requests.r, 0);
-/** The reply, with the votes that the visit cast. */
-async function visit({ calls = [call('1')], terms, ...rest }) {
-	const board = boardWith(calls, terms);
-	const link = { target: { kind: 'request', requestId: 'r' }, approver: 'ops' };
-	const fixed = {
-		link,
-		phase: 'parked',
-		nextLink: () => 'https://n8n/next',
-		wantsJson: false,
-		now: 0,
-		timeZone: 'UTC',
-	};
-	const reply = await answerVisit({ ...fixed, ...rest }, board);
-	const decisions = Object.entries(board.entries).flatMap(([callId, { posting }]) =>
-		posting.votes.map(({ decision, editedArgs }) => ({ callId, decision, editedArgs })),
-	);
-	return { ...reply, decisions };
-}
-const json = (body) => ({ isJson: true, body: JSON.stringify(body) });
-const form = (fields) => ({ isJson: false, body: new URLSearchParams(fields).toString() });
 const outsideText = fc.oneof(
 	fc.string({ unit: 'binary' }),
 	fc
@@ -104,7 +38,7 @@ test('a refused edit is no vote, and comes back on the page with what was typed'
 		submission: form({ submit: 'accept', args0: '{"id": oops}', reason: 'Mine' }),
 	});
 	expect([status, isVote]).toEqual([400, undefined]);
-	expect(body).toMatch(/invalid JSON.*<details open>.*oops.*Mine/s);
+	expect(body).toMatch(/<details open>.*oops.*Invalid JSON.*Mine/s);
 });
 
 test('with Allow Edits off there is no editor, and an edit is refused', async () => {
@@ -112,7 +46,7 @@ test('with Allow Edits off there is no editor, and an edit is refused', async ()
 	const submission = json({
 		decisions: [{ callId: '1', decision: 'accept', editedArgs: { id: 'b' } }],
 	});
-	expect((await visit({ terms })).body).not.toContain('Edit the arguments');
+	expect((await visit({ terms })).body).not.toContain('<details class="editor"');
 	expect((await visit({ terms, submission, wantsJson: true })).body.reason).toMatch(
 		/may not be edited/,
 	);

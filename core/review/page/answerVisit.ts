@@ -6,6 +6,9 @@ import { castBallot } from '../../waiting/ballot';
 import { awaitedCalls, type Decision, earlierReports, requestOf } from '../../waiting/requests';
 import { isOver, reportsOn } from '../../waiting/standing';
 import { decisionsInWords } from '../words';
+import { draftAfter, isDraftStep } from './draft';
+import { EditFault } from './editFault';
+import { editor } from './editor';
 import { closedReply, refusal, type RefusalReason } from './refusals';
 import { type Review, reviewPage } from './reviewPage';
 import { openSlots, type Slot } from './slots';
@@ -70,7 +73,9 @@ function recordVote(
 	const next = visit.nextLink(requestId, request);
 	const view = {
 		title: decisionsInWords({ accepted, rejected: decisions.length - accepted }),
-		message: 'Your decision is recorded.',
+		message: decisions.some(({ editedArgs }) => editedArgs)
+			? 'Your decision is recorded. An edited call may need new approvals before it runs.'
+			: 'Your decision is recorded.',
 		reports: reportsOn(board, request, 'running'),
 		phase: 'running',
 		next,
@@ -116,6 +121,19 @@ function reviewOf(visit: Visit, opened: Opened): Review {
 	};
 }
 
+/** Marking calls or opening an editor decides nothing. */
+async function answerDraftStep(
+	visit: Visit,
+	opened: Opened,
+	form: Map<string, string>,
+): Promise<Reply> {
+	const draft = draftAfter(opened.slots, form);
+	if (!visit.wantsJson)
+		return { status: 200, body: await reviewPage({ ...reviewOf(visit, opened), draft }) };
+	const slot = opened.slots.find(({ position }) => position === draft.opened);
+	return { status: 200, body: { decided: false, html: slot && editor(slot, draft, true).markup } };
+}
+
 async function answerSubmission(
 	visit: Visit,
 	opened: Opened,
@@ -126,6 +144,7 @@ async function answerSubmission(
 	try {
 		assertWithinLimit(body, request);
 		if (!isJson) form = new Map(new URLSearchParams(body));
+		if (isDraftStep(form)) return await answerDraftStep(visit, opened, form);
 		const requestedIds = new Set(request.calls.map(({ callId }) => callId));
 		const decisions = isJson
 			? fromJson(slots, requestedIds, tryParseJson(body))
@@ -134,11 +153,12 @@ async function answerSubmission(
 	} catch (error) {
 		if (!(error instanceof Fault)) throw error;
 		const message = error.explanation;
+		const errors = error instanceof EditFault && !isJson ? error.byControl(form) : undefined;
 		return {
 			status: error.code === 'limit' ? 413 : 400,
 			body: visit.wantsJson
-				? { decided: false, reason: message }
-				: reviewPage({ ...reviewOf(visit, opened), refused: { form, message } }),
+				? { decided: false, reason: message, errors }
+				: await reviewPage({ ...reviewOf(visit, opened), draft: { form, message, errors } }),
 		};
 	}
 }
@@ -153,7 +173,7 @@ async function answerOpenRequest(visit: Visit, opened: Opened): Promise<Reply> {
 	const review = reviewOf(visit, opened);
 	const calls = opened.slots.map(({ call }) => call);
 	const json = { calls, remainingMs: review.expiresAt - now, earlier: review.earlier };
-	return { status: 200, body: wantsJson ? json : reviewPage(review) };
+	return { status: 200, body: wantsJson ? json : await reviewPage(review) };
 }
 
 function answerPendingLink(visit: Visit, board: Board, votedOn: Request): Reply {

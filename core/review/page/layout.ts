@@ -9,7 +9,8 @@ const asset = (name: string): string =>
 const allowed = (source: string): string => `'sha256-${hash('sha256', source, 'base64')}'`;
 
 const STYLE = asset('page.css');
-const SCRIPT = asset('page.js');
+/** Bundled from `browser/` by the build, and before the tests. */
+const SCRIPT = asset('bundle.js');
 
 export const PAGE_HEADERS = {
 	'Content-Security-Policy': `default-src 'none'; style-src ${allowed(STYLE)}; script-src ${allowed(SCRIPT)}; connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'`,

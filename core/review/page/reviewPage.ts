@@ -1,13 +1,16 @@
-import { isObject } from '../../json';
 import { plural } from '../../text';
-import type { Approval } from '../../waiting/approval';
 import type { CallReport } from '../../waiting/standing';
 import { type Html, markedText, markup } from '../html';
-import { RISK_LABELS, riskOf } from '../risk';
-import { visibleJson } from '../visible';
-import { clockTime, RATIONALE_LABEL, votesInWords } from '../words';
+import { type Risk, riskOf, RISKS } from '../risk';
+import { clockTime } from '../words';
+import { markButtons } from './callParts';
+import type { Draft } from './draft';
+import { reasonField } from './editor';
 import { page } from './layout';
 import type { Slot } from './slots';
+import { reportList } from './standingPage';
+import { loadDiffer } from './textDiff';
+import { riskTag, toolSection } from './toolSection';
 
 export interface Review {
 	slots: Slot[];
@@ -19,104 +22,68 @@ export interface Review {
 	expiresAt: number;
 	now: number;
 	timeZone: string;
-	/** A submission that was refused, shown again so that nothing typed is lost. */
-	refused?: { form: Map<string, string>; message: string };
+	draft?: Draft;
 }
 
-const LONG_DESCRIPTION = 240;
-
-function argumentList({ args, fixedArgNames }: Approval): Html {
-	const entries = Object.entries(isObject(args) ? args : { '(not an object)': args });
-	if (entries.length === 0) return markup`<p class="quiet">No arguments</p>`;
-	return markup`<dl class="args">${entries.map(
-		([name, value]) =>
-			markup`<dt>${markedText(name)}${fixedArgNames?.includes(name) && markup` <span class="tag">set by the workflow</span>`}</dt>${
-				typeof value === 'string'
-					? markup`<dd class="string">${markedText(value)}</dd>`
-					: markup`<dd>${visibleJson(value)}</dd>`
-			}`,
-	)}</dl>`;
+/** The calls of each tool, with the gravest tools first. */
+function byTool(slots: Slot[]): Slot[][] {
+	const rank = ([{ call }]: Slot[]): number => RISKS.indexOf(riskOf(call));
+	return [...Map.groupBy(slots, ({ group }) => group).values()].sort((a, b) => rank(a) - rank(b));
 }
 
-function choice({ refused }: Review, name: string, legend: string, suffix = ''): Html {
-	const option = (value: string, label: string): Html =>
-		markup`<label class="${value}"><input type="radio" name="${name}" value="${value}"${refused?.form.get(name) === value && markup` checked`}> ${label}${suffix}</label>`;
-	return markup`<fieldset class="choice"><legend>${legend}</legend>${option('accept', 'Accept')}${option('reject', 'Reject')}</fieldset>`;
-}
-
-/** A text area, since Enter in a one-line field would press the form's first button. */
-function reasonField({ refused }: Review, name: string, label: string): Html {
-	return markup`<label class="field">${label}<textarea name="${name}" rows="2" maxlength="2000">${refused?.form.get(name)}</textarea></label>`;
-}
-
-function note(heading: string, text: string): Html | false {
-	return Boolean(text) && markup`<h3>${heading}</h3><p class="question">${markedText(text)}</p>`;
-}
-
-function editor(review: Review, { call, position }: Slot): Html | false {
-	const reason =
-		review.slots.length > 1 && reasonField(review, `reason${position}`, 'Reason for this call');
-	if (!call.allowEdits)
-		return reason && markup`<details><summary>Give a reason</summary>${reason}</details>`;
-	const original = visibleJson(call.args);
-	const typed = review.refused?.form.get(`args${position}`)?.replaceAll('\r\n', '\n') ?? original;
-	const rows = Math.min(original.split('\n').length + 1, 14);
-	return markup`<details${typed !== original && markup` open`}><summary>Edit the arguments${reason && ' or give a reason'}</summary>
-<label class="field">Arguments as JSON<textarea class="code" name="args${position}" rows="${rows}" spellcheck="false" autocapitalize="off" autocorrect="off">${typed}</textarea></label>
-${reason}</details>`;
-}
-
-function callSection(review: Review, slot: Slot): Html {
-	const { call, position } = slot;
-	const isOneOfMany = review.slots.length > 1;
-	const votes = votesInWords(call);
-	return markup`<article class="call">
-<h3>${isOneOfMany && `Call ${position + 1} · `}Question</h3><p class="question">${markedText(call.question)}</p>
-${note('Context', call.context)}${note(RATIONALE_LABEL, call.rationale)}
-<h3>Arguments</h3>${argumentList(call)}${votes && markup`<p class="votes">${markedText(votes)}</p>`}
-${editor(review, slot)}
-${isOneOfMany && choice(review, `choice${position}`, `Decision on call ${position + 1}`)}</article>`;
-}
-
-function standingChoice({ refused }: Review, slots: Slot[]): Html | false {
-	const name = `standing${slots[0].group}`;
-	return (
-		slots.some(({ call }) => call.allowForRestOfRun) &&
-		markup`<label class="standing"><input type="checkbox" name="${name}" value="on"${refused?.form.has(name) && markup` checked`}> If I accept, also accept later calls of this tool for the rest of this run</label>`
+function overview({ slots, isViewOnly }: Review, tools: Slot[][]): Html {
+	const warning = (risk: Risk, words: string): string => {
+		const count = slots.filter(({ call }) => riskOf(call) === risk).length;
+		return count > 0 ? `${plural(count, 'call')} ${count === 1 ? 'is' : 'are'} ${words}. ` : '';
+	};
+	const warnings =
+		warning('destructive', 'destructive') + warning('possiblyDestructive', 'possibly destructive');
+	const lines = tools.map(
+		({ 0: { call, group }, length }) =>
+			markup`<li><a href="#tool${group}">${length.toLocaleString('en-US')} × ${markedText(call.tool)}</a> ${riskTag(call)}</li>`,
 	);
+	return markup`<section class="overview">${warnings && markup`<p class="warning">${warnings}</p>`}${tools.length > 1 && markup`<ul>${lines}</ul>`}${!isViewOnly && markButtons('all', 'all')}</section>`;
 }
 
-function groupSection(review: Review, slots: Slot[]): Html {
-	const [{ call, group }] = slots;
-	const risk = riskOf(call);
-	const description = markup`<p class="description">${markedText(call.description)}</p>`;
-	const isLong = String(call.description).length > LONG_DESCRIPTION;
-	const hasOwnChoice = slots.length > 1 && slots.length < review.slots.length;
-	return markup`<section class="tool ${risk}"><header>
-<h2>${markedText(call.tool)}</h2><p class="server">on <b>${markedText(call.server)}</b> <span class="tag ${risk}">${RISK_LABELS[risk]}</span></p>
-${isLong ? markup`<details><summary>The server's description</summary>${description}</details>` : description}
-${hasOwnChoice && choice(review, `group${group}`, 'Decision on the calls of this tool', ` these ${slots.length}`)}
-</header>${slots.map((slot) => callSection(review, slot))}${standingChoice(review, slots)}</section>`;
+function countdown({ expiresAt, now, timeZone }: Review): Html {
+	return markup`<p id="countdown" role="timer" data-remaining="${expiresAt - now}">${Math.floor((expiresAt - now) / 1000)} s left, until ${clockTime(expiresAt, timeZone)}</p>`;
 }
 
-export function reviewPage(review: Review): string {
-	const { slots, approver, expiresAt, now, timeZone, refused } = review;
+/** The script replaces the words for several calls with their counts. */
+function decisionBar(review: Review, { message }: Draft): Html {
+	const buttons =
+		review.slots.length === 1
+			? markup`<button name="submit" value="reject" class="reject">Reject</button><button name="submit" value="accept" class="accept">Accept</button>`
+			: markup`<button name="submit" value="choices" class="accept">Accept those marked Accept, reject all others</button>`;
+	const rest = markup`<p id="unmarked"><span></span> <button name="mark" value="accept rest">Mark the rest Accept</button></p>`;
+	return markup`<div class="bar"><p id="problem" role="alert">${message}</p>${review.slots.length > 1 && rest}${countdown(review)}<div class="buttons">${buttons}</div></div>`;
+}
+
+/** Enter in a field presses a form's first button, unless that one is disabled. */
+function decisionForm(review: Review, draft: Draft, content: Html): Html {
+	const missed = [...new Set(review.slots.flatMap(({ call }) => call.missedApprovers))];
+	return markup`<form method="post" autocomplete="off"><button disabled hidden></button>${content}
+${reasonField('reason', 'Reason for rejecting (optional, the model is told)', draft)}
+<p class="quiet">Recorded as ${markedText(review.approver)}. Without a decision, nothing runs.${missed.length > 0 && markup` Not reached: ${markedText(missed.join(', '))}.`}</p>
+${decisionBar(review, draft)}</form>`;
+}
+
+export async function reviewPage(review: Review): Promise<string> {
+	const { slots, earlier, isViewOnly, draft = { form: new Map() } } = review;
 	const isMany = slots.length > 1;
-	const all = isMany && ' all';
 	const title = isMany
 		? `Approve ${plural(slots.length, 'tool call')}?`
 		: 'Approve this tool call?';
-	const missed = [...new Set(slots.flatMap(({ call }) => call.missedApprovers))];
-	const groups = [...Map.groupBy(slots, ({ group }) => group).values()];
-	return page(
-		title,
-		markup`<form method="post" data-remaining="${expiresAt - now}">
-<div class="top"><h1>${title}</h1><p id="countdown" role="timer">${Math.floor((expiresAt - now) / 1000)} s left, until ${clockTime(expiresAt, timeZone)}</p></div>
-<p id="problem" role="alert"${!refused && markup` hidden`}>${refused?.message}</p>
-${groups.map((group) => groupSection(review, group))}
-${reasonField(review, 'reason', 'Reason for rejecting (optional, the model is told)')}
-<p class="quiet">Recorded as ${markedText(approver)}. Without a decision, nothing runs.${isMany && ' Accept all spares the calls that you marked Reject. Submit marked rejects those that you did not mark.'}${missed.length > 0 && markup` Not reached: ${markedText(missed.join(', '))}.`}</p>
-<div class="buttons"><button name="submit" value="reject" class="reject">Reject${all}</button>${isMany && markup`<button name="submit" value="choices">Submit marked</button>`}<button name="submit" value="accept" class="accept">Accept${all}</button></div>
-</form>`,
-	);
+	const drawing = { draft, differ: await loadDiffer(), callCount: slots.length, isViewOnly };
+	const tools = byTool(slots);
+	const sections: Html[] = [];
+	for (const calls of tools) sections.push(await toolSection(calls, drawing));
+	const content = markup`${isMany && overview(review, tools)}${sections}`;
+	const before =
+		earlier.length > 0 &&
+		markup`<section class="earlier"><p>Your last request</p>${reportList(earlier)}</section>`;
+	const body = isViewOnly
+		? markup`${content}<div class="bar">${countdown(review)}<p>To decide, use the buttons in the Slack message.</p></div>`
+		: decisionForm(review, draft, content);
+	return page(title, markup`${before}<h1>${title}</h1>${body}`);
 }

@@ -40,7 +40,7 @@ export function progress(reports: CallReport[], phase: Phase): Html {
 
 export function standingSection({ title, message, reports, phase, next }: StandingView): Html {
 	return markup`<section class="notice" role="status" data-phase="${phase}"><h1>${title}</h1><p>${message}</p>
-<div id="progress">${progress(reports, phase)}</div>${next && markup`<p><a id="next" href="${next}">Open your next request, once there is one</a></p>`}</section>`;
+<div id="progress">${progress(reports, phase)}</div>${next && markup`<p id="following"><a id="next" href="${next}">Open your next request, once there is one</a></p>`}</section>`;
 }
 
 export function standingPage(view: StandingView): string {

@@ -1,13 +1,15 @@
 import { z } from 'zod/v4';
 import { Fault } from '../../fault';
-import { digest, isDeeperThan, isObject, type JsonObject, readJsonObject } from '../../json';
+import { digest, isDeeperThan, isObject, type JsonObject } from '../../json';
 import { LIMITS } from '../../limits';
-import { violationOf } from '../../schema/check';
+import { hasInfinity, problemsOf } from '../../schema/check';
 import { describeIssues } from '../../storedShape';
 import { excerpt } from '../../text';
 import { inTurn } from '../../timeLimit';
-import type { Decision, ShownCall } from '../../waiting/requests';
+import type { Decision } from '../../waiting/requests';
 import { isBlank, readArgsObject, verdict } from '../../waiting/returned';
+import { EditFault } from './editFault';
+import { editFromForm } from './formEdit';
 import type { Slot } from './slots';
 
 const REASON_CHARACTERS = 2_000;
@@ -27,31 +29,35 @@ const LIVE_FIELDS = ['expiresAt', 'acceptedBy', 'missedApprovers'];
 
 const refusal = (message: string, remedy: string): Fault => new Fault('input', message, remedy);
 
-function checkedEdit(call: ShownCall, edit: JsonObject, label: string): JsonObject | undefined {
+function checkedEdit(slot: Slot, edit: JsonObject): JsonObject | undefined {
+	const { call } = slot;
 	if (isDeeperThan(edit, LIMITS.schemaDepth))
-		throw refusal(`${label} are nested deeper than ${LIMITS.schemaDepth} levels`, 'Correct them.');
+		throw new EditFault(slot, [
+			{ path: [], message: `it is nested deeper than ${LIMITS.schemaDepth} levels` },
+		]);
 	const fixedNames = call.fixedArgNames ?? [];
 	const overridden = fixedNames.find(
 		(name) => name in edit && digest(edit[name]) !== digest(call.args[name]),
 	);
 	if (overridden)
-		throw refusal(`${label}: "${overridden}" is fixed by the workflow`, 'Leave it as it was.');
+		throw new EditFault(slot, [{ path: [overridden], message: 'is fixed by the workflow' }]);
 	const whole = {
 		...edit,
 		...Object.fromEntries(fixedNames.map((name) => [name, call.args[name]])),
 	};
-	if (digest(whole) === digest(call.args)) return undefined;
+	if (digest(whole) === digest(call.args) && !hasInfinity(whole)) return undefined;
 	if (!call.allowEdits)
 		throw refusal(
 			`The arguments of ${call.tool} may not be edited`,
 			'Accept or reject the call as it is.',
 		);
-	const violation = violationOf(call.inputSchema ?? {}, whole);
-	if (violation) throw refusal(`${label}: ${violation}`, 'Correct them and decide again.');
+	const problems = problemsOf(call.inputSchema ?? {}, whole);
+	if (problems.length > 0) throw new EditFault(slot, problems);
 	return whole;
 }
 
-function checked(call: ShownCall, given: Decision, label: string): Decision {
+function checked(slot: Slot, given: Decision): Decision {
+	const { call } = slot;
 	const { callId, decision, reason, forRestOfRun } = given;
 	const plain = { callId, decision, ...(reason && { reason }) };
 	if (forRestOfRun && (decision === 'reject' || !call.allowForRestOfRun))
@@ -60,14 +66,9 @@ function checked(call: ShownCall, given: Decision, label: string): Decision {
 			'Leave "forRestOfRun" out.',
 		);
 	if (decision === 'reject') return plain;
-	const editedArgs = given.editedArgs && checkedEdit(call, given.editedArgs, label);
+	const editedArgs = given.editedArgs && checkedEdit(slot, given.editedArgs);
 	return { ...plain, ...(editedArgs && { editedArgs }), ...(forRestOfRun && { forRestOfRun }) };
 }
-
-const labelFor = (slots: Slot[], { call, position }: Slot): string =>
-	slots.length === 1
-		? 'The edited arguments'
-		: `The edited arguments of call ${position + 1} (${call.tool})`;
 
 /** An edit under another name would be dropped, and the original call run. A call may be echoed as it came. */
 function assertNothingDropped(call: JsonObject, sent: JsonObject): void {
@@ -138,7 +139,7 @@ export function fromJson(slots: Slot[], requestedIds: Set<string>, submitted: un
 	return slots.map(({ call: { callId } }) => given.get(callId) ?? { callId, decision: 'reject' });
 }
 
-/** A call's own choice goes before its group's, and that before the button. Only Reject all overrides them. */
+/** A call's own choice goes before its group's, and that before the button. Only `submit=reject` overrides them. */
 export function fromForm(slots: Slot[], form: Map<string, string>): Decision[] {
 	const button = form.get('submit');
 	if (!['accept', 'reject', 'choices'].includes(button ?? ''))
@@ -153,16 +154,12 @@ export function fromForm(slots: Slot[], form: Map<string, string>): Decision[] {
 	return slots.map((slot) => {
 		const { call, position, group } = slot;
 		const isAccepted = button !== 'reject' && (choiceFor(slot) || button) === 'accept';
-		const label = labelFor(slots, slot);
-		const edit = isAccepted ? form.get(`args${position}`) : undefined;
-		if (edit?.trim() === '') throw refusal(`${label} are empty`, 'Write {} for no arguments.');
-		const reason =
-			form.get(`reason${position}`)?.trim() || (isAccepted ? '' : form.get('reason')?.trim());
+		const reason = form.get(`reason${position}`)?.trim() || form.get('reason')?.trim();
 		return {
 			callId: call.callId,
 			decision: isAccepted ? 'accept' : 'reject',
-			reason: reason?.slice(0, REASON_CHARACTERS),
-			editedArgs: edit === undefined ? undefined : readJsonObject(edit, label),
+			reason: isAccepted ? undefined : reason?.slice(0, REASON_CHARACTERS),
+			editedArgs: isAccepted ? editFromForm(slot, form) : undefined,
 			forRestOfRun: isAccepted && call.allowForRestOfRun && form.has(`standing${group}`),
 		};
 	});
@@ -172,6 +169,6 @@ export function fromForm(slots: Slot[], form: Map<string, string>): Decision[] {
 export async function checkDecisions(slots: Slot[], decisions: Decision[]): Promise<Decision[]> {
 	const allowed: Decision[] = [];
 	for (const [place, slot] of slots.entries())
-		allowed.push(await inTurn(() => checked(slot.call, decisions[place], labelFor(slots, slot))));
+		allowed.push(await inTurn(() => checked(slot, decisions[place])));
 	return allowed;
 }

@@ -1,0 +1,77 @@
+import { answerVisit } from '../../core/review/page/answerVisit';
+import { openSlots } from '../../core/review/page/slots';
+import { emptyBoard } from '../../core/waiting/board';
+import { post } from '../../core/waiting/postings';
+import { object, text } from './servers';
+import { TERMS } from './simulation';
+
+export const expiresAt = 60_000;
+export const call = (callId, rest = {}) => ({
+	insightRunId: 'run',
+	callId,
+	question: 'Q',
+	rationale: '',
+	server: 'S',
+	tool: 'close',
+	description: 'D',
+	annotations: {},
+	args: { id: 'a' },
+	inputSchema: object({ id: text }),
+	fixedArgNames: [],
+	...rest,
+});
+
+/** A board on which the request "r" of "ops" has these calls. */
+export function boardWith(calls, terms = {}) {
+	const board = emptyBoard('1');
+	const [approver] = TERMS.approvers;
+	board.requests.r = {
+		nodeId: 'wait',
+		approver,
+		voters: 'link',
+		calls,
+		receipts: [],
+		ending: { kind: 'expired' },
+	};
+	for (const shown of calls) {
+		post(
+			board,
+			{ call: { carriedVotes: [] } },
+			{ nodeId: 'wait', shown },
+			{ ...TERMS, context: shown.context ?? '', ...terms },
+		);
+		board.entries[shown.callId].asking = { requestIds: ['r'], expiresAt, remindAt: null };
+	}
+	return board;
+}
+
+export const slotsOn = (board) => openSlots(board, 'r', board.requests.r, 0);
+/** The reply, with the votes that the visit cast. */
+export async function visit({
+	calls = [call('1')],
+	terms,
+	board = boardWith(calls, terms),
+	...rest
+}) {
+	const link = { target: { kind: 'request', requestId: 'r' }, approver: 'ops' };
+	const fixed = {
+		link,
+		phase: 'parked',
+		nextLink: () => 'https://n8n/next',
+		wantsJson: false,
+		now: 0,
+		timeZone: 'UTC',
+	};
+	const reply = await answerVisit({ ...fixed, ...rest }, board);
+	const decisions = Object.entries(board.entries).flatMap(([callId, { posting }]) =>
+		posting.votes.map(({ decision, editedArgs, reason }) => ({
+			callId,
+			decision,
+			editedArgs,
+			reason,
+		})),
+	);
+	return { ...reply, decisions };
+}
+export const json = (body) => ({ isJson: true, body: JSON.stringify(body) });
+export const form = (fields) => ({ isJson: false, body: new URLSearchParams(fields).toString() });
