@@ -16,6 +16,7 @@ const OUTSIDE_CORE = [
 ];
 
 export default [
+	{ ignores: ['core/review/page/assets/bundle.js'] },
 	...configWithoutCloudSupport,
 	{
 		files: ['**/*.ts'],

@@ -156,12 +156,27 @@ const violations = async (page) =>
 				expect(votes).toMatchObject([{ editedArgs: { id: 'T7' } }]);
 			});
 
+			test('Enter on a mark, a box or a field presses no button', async () => {
+				const { page } = await show(
+					[REFUND, call('2')],
+					{ javaScriptEnabled },
+					{ standingApprovals: 'all' },
+				);
+				const requests = [];
+				page.on('request', (request) => requests.push(request));
+				await page.locator('#call0').getByText('Edit the arguments').click();
+				await mark(page, 1, 'reject').check();
+				for (const control of ['[type=radio]', '[type=checkbox]', '.field input'])
+					await page.locator(control).first().press('Enter');
+				await sleep(200);
+				expect([await page.locator('input:checked').count(), requests]).toEqual([1, []]);
+			});
+
 			test('opens a large round with its destructive calls, and does what the marks show', async () => {
 				const { page, votes } = await show(round(60), { javaScriptEnabled });
 				await page.getByText('3 calls are destructive').waitFor();
 				expect(await page.locator('h2').allTextContents()).toEqual(['delete_ticket', 'get_ticket']);
 				await mark(page, 20, 'accept').check();
-				await mark(page, 20, 'accept').press('Enter');
 				await button(page, 'Reject these 3').click();
 				await until('the mark', () => mark(page, 20, 'reject').isChecked());
 				await page.locator('#call0 .opener').click();

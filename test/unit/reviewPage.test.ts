@@ -207,7 +207,7 @@ test.each([{ mark: 'accept all' }, { open: '0' }, { mark: 'accept all', submit: 
 );
 
 test('a request that is decided in Slack shows its calls and no control', async () => {
-	const board = boardWith([call('1'), call('2'), call('3')], { required: 2 });
+	const board = boardWith([call('1'), call('2'), call('3')], { excludedIds: ['requester'] });
 	board.requests.r.voters = 'members';
 	const [main] = (await visit({ board })).body.match(/<main>.*<\/main>/s);
 	expect(main).toMatch(/close.*buttons in the Slack message/s);

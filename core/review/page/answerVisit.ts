@@ -131,7 +131,10 @@ async function answerDraftStep(
 	if (!visit.wantsJson)
 		return { status: 200, body: await reviewPage({ ...reviewOf(visit, opened), draft }) };
 	const slot = opened.slots.find(({ position }) => position === draft.opened);
-	return { status: 200, body: { decided: false, html: slot && editor(slot, draft, true).markup } };
+	return {
+		status: 200,
+		body: { decided: false, html: slot && editor(slot, draft, opened.slots.length > 1).markup },
+	};
 }
 
 async function answerSubmission(

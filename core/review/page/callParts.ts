@@ -1,3 +1,4 @@
+import { sizeOf } from '../../json';
 import type { ShownCall } from '../../waiting/requests';
 import { type Html, markedText, markup } from '../html';
 import { RATIONALE_LABEL, votesInWords } from '../words';
@@ -15,6 +16,7 @@ export interface Drawing {
 }
 
 const MOST_EDITORS = 25;
+const LARGE_ARGS = 100_000;
 
 function note(heading: string, text: string): Html | false {
 	return Boolean(text) && markup`<h3>${heading}</h3><p class="note">${markedText(text)}</p>`;
@@ -39,9 +41,9 @@ export function choice(
 
 export function editorFor(slot: Slot, { draft, callCount, isViewOnly }: Drawing): Html | false {
 	if (isViewOnly) return false;
-	return callCount > MOST_EDITORS
-		? editorOnRequest(slot, draft)
-		: editor(slot, draft, callCount > 1);
+	const { args, allowEdits } = slot.call;
+	const isHeavy = callCount > MOST_EDITORS || (allowEdits && sizeOf(args, LARGE_ARGS) > LARGE_ARGS);
+	return (isHeavy ? editorOnRequest : editor)(slot, draft, callCount > 1);
 }
 
 /** They set the marks of the calls that they reach, and decide nothing. */

@@ -73,10 +73,11 @@ export function editor(slot: Slot, draft: Draft, isOneOfMany: boolean): Html {
 	);
 }
 
-/** Thousands of editors would make the page too heavy, so each is sent when it is asked for. */
-export function editorOnRequest(slot: Slot, draft: Draft): Html {
+/** For editors that would make the page too heavy: each is sent when it is asked for. */
+export function editorOnRequest(slot: Slot, draft: Draft, isOneOfMany: boolean): Html {
 	const { position } = slot;
-	const isSent = draft.opened === position || draft.form.has(`reason${position}`);
-	if (isSent) return editor(slot, draft, true);
-	return markup`<button class="opener" name="open" value="${position}" formaction="#call${position}">${editorLabel(slot, true)}</button>`;
+	const isSent =
+		draft.opened === position || ['args', 'reason'].some((name) => draft.form.has(name + position));
+	if (isSent) return editor(slot, draft, isOneOfMany);
+	return markup`<button class="opener" name="open" value="${position}" formaction="#call${position}">${editorLabel(slot, isOneOfMany)}</button>`;
 }

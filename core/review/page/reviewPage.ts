@@ -59,10 +59,12 @@ function decisionBar(review: Review, { message }: Draft): Html {
 	return markup`<div class="bar"><p id="problem" role="alert">${message}</p>${review.slots.length > 1 && rest}${countdown(review)}<div class="buttons">${buttons}</div></div>`;
 }
 
-/** Enter in a field presses a form's first button, unless that one is disabled. */
+/** Enter in a field presses the form's first button, so that one sends nothing. Chromium would pass over a disabled one. */
+const IDLE_BUTTON = markup`<button class="idle" formmethod="dialog" tabindex="-1" aria-hidden="true"></button>`;
+
 function decisionForm(review: Review, draft: Draft, content: Html): Html {
 	const missed = [...new Set(review.slots.flatMap(({ call }) => call.missedApprovers))];
-	return markup`<form method="post" autocomplete="off"><button disabled hidden></button>${content}
+	return markup`<form method="post" autocomplete="off">${IDLE_BUTTON}${content}
 ${reasonField('reason', 'Reason for rejecting (optional, the model is told)', draft)}
 <p class="quiet">Recorded as ${markedText(review.approver)}. Without a decision, nothing runs.${missed.length > 0 && markup` Not reached: ${markedText(missed.join(', '))}.`}</p>
 ${decisionBar(review, draft)}</form>`;

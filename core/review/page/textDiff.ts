@@ -5,6 +5,7 @@ import { type Html, markedText, markup } from '../html';
 export type Differ = (before: string, after: string) => Html | undefined;
 
 const LONGEST_TEXTS = 200_000;
+const MOST_CHANGES = 3_000;
 const ONE_DIFF_MS = 40;
 const ALL_DIFFS_MS = 120;
 
@@ -23,7 +24,9 @@ export async function loadDiffer(): Promise<Differ> {
 		if (leftMs <= 0 || before.length + after.length > LONGEST_TEXTS) return undefined;
 		const started = performance.now();
 		const changes = diffWordsWithSpace(before, after, { timeout: Math.min(leftMs, ONE_DIFF_MS) });
+		const diff =
+			changes && changes.length <= MOST_CHANGES ? markup`${changes.map(part)}` : undefined;
 		leftMs -= performance.now() - started;
-		return changes && markup`${changes.map(part)}`;
+		return diff;
 	};
 }

@@ -23,7 +23,7 @@ function enhance(form: HTMLFormElement): void {
 		showProblem('');
 		if (button.name === 'mark') markCalls(button.value);
 		else if (button.name === 'open') void fetchEditor(button);
-		else decide(form, button.value);
+		else if (button.name === 'submit') decide(form, button.value);
 	});
 	form.addEventListener('input', ({ target }) => {
 		if (!(target instanceof HTMLElement)) return;

@@ -25,9 +25,10 @@ let watch: Watch | undefined;
 function whatBecameOfVote({ yourVote }: Reply, sent: Tally): string {
 	if (!yourVote) return 'Your decision was not recorded.';
 	const { accepted, rejected } = yourVote;
-	return mayHaveCounted && accepted === sent.accepted && rejected === sent.rejected
-		? 'Your decision is recorded.'
-		: `This link had already accepted ${accepted} and rejected ${rejected}, so this press changed nothing.`;
+	const earlier = `this link had already accepted ${accepted} and rejected ${rejected}.`;
+	if (!mayHaveCounted) return `Your decision was not recorded: ${earlier}`;
+	const isSame = accepted === sent.accepted && rejected === sent.rejected;
+	return isSame ? 'Your decision is recorded.' : `Your last press changed nothing: ${earlier}`;
 }
 
 async function showClosed({ kind, reply }: Answer, sent: Tally, watching: Watch): Promise<void> {
