@@ -234,6 +234,33 @@ const violations = async (page) =>
 			expect(votes).toHaveLength(1);
 		});
 
+		test('asks the link when its countdown ends, and locks only if time is really up', async () => {
+			const { page } = await show([call('1')]);
+			await page.clock.install();
+			await page.clock.fastForward(61_000);
+			await page.getByText(/^5\d s left/).waitFor();
+			const reply = {
+				status: 410,
+				headers: { 'x-approval-reply': 'true' },
+				json: { message: 'Time ran out.' },
+			};
+			await page.route('**', (route) => route.fulfill(reply));
+			await page.clock.fastForward(61_000);
+			await page.getByText('Time ran out.').waitFor();
+			expect(await button(page, 'Accept').isDisabled()).toBe(true);
+		});
+
+		test('after lost replies and a second press, says that the first press counted', async () => {
+			const { page, votes } = await show([call('1')]);
+			await page.route('**', (route) => route.fetch().then(() => route.abort()));
+			await button(page, 'Accept').tap();
+			await page.getByRole('alert').getByText('may or may not have arrived').waitFor();
+			await page.unrouteAll();
+			await button(page, 'Accept').tap();
+			await page.getByText('Your decision is recorded.').waitFor();
+			expect(votes).toHaveLength(1);
+		});
+
 		test('takes no tap on a request that has just appeared, until the finger rests', async () => {
 			const { page, votes } = await show([call('1')]);
 			const { x, y } = await button(page, 'Accept').boundingBox();
@@ -369,6 +396,14 @@ const violations = async (page) =>
 			]).toEqual([0, false, []]);
 			await button(page, 'Accept').tap();
 			await first.getByText(`Accepted by ${OPS}, ${LEAD}. It ran and succeeded.`).waitFor();
+		});
+
+		test('its mail fits a phone', async () => {
+			const flow = await agentFlow({ wait: { options: { context: 'x'.repeat(300) } } });
+			await flow.start(plan([close('T1')]));
+			const page = await pageAt('about:blank');
+			await page.setContent((await flow.inbox.next()).html);
+			expect(await overflows(page)).toBe(false);
 		});
 
 		test('offers the rest of the run for the read-only tool alone', async () => {

@@ -1,4 +1,4 @@
-import { BUSY, isLocked, setLock } from './bar';
+import { BUSY, isLocked, setLock, showProblem } from './bar';
 import { pause, setText } from './dom';
 import { ask } from './link';
 
@@ -17,6 +17,11 @@ function say(text: string): void {
 	if (!isLocked('sending')) setText('#countdown', text);
 }
 
+function close(): void {
+	showProblem('');
+	setLock('expired', true);
+}
+
 export async function countDown(timer: HTMLElement): Promise<void> {
 	let deadline = Date.now() + Number(timer.dataset.remaining);
 	while (timer.isConnected) {
@@ -29,15 +34,15 @@ export async function countDown(timer: HTMLElement): Promise<void> {
 		}
 		// The clock may have stood still meanwhile, which only n8n knows.
 		if (timer.textContent?.endsWith('left')) say('Checking whether time is up…');
-		const { kind, reply } = await ask(location.href);
+		const { kind, status, reply } = await ask(location.href);
 		if (reply.remainingMs !== undefined) {
 			deadline = Date.now() + reply.remainingMs;
-		} else if (kind === 'busy' || kind === 'failed') {
+		} else if (kind === 'busy' || kind === 'failed' || status === 400) {
 			say(kind === 'busy' ? BUSY : 'n8n cannot be reached, and time may be up.');
 			await pause(RECHECK_MS);
 		} else {
 			say(reply.message ?? 'This request no longer waits: it has expired, or was decided.');
-			if (!isLocked('sending')) return setLock('expired', true);
+			if (!isLocked('sending')) return close();
 			await pause(RECHECK_MS);
 		}
 	}
