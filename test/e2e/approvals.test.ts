@@ -113,7 +113,7 @@ describe('edits', () => {
 		const refused = await decide(link, 'accept', { editedArgs: { id: 5 } });
 		expect([refused.status, await refused.json()]).toEqual([
 			400,
-			{ decided: false, reason: expect.stringMatching(/id: .*string/) },
+			{ decided: false, reason: expect.stringMatching(/"id" must be text/) },
 		]);
 		await decide(link, 'accept', { editedArgs: { id: 'T9' } });
 		const [answer] = await flow.answers(id);

@@ -266,7 +266,7 @@ const violations = async (page) =>
 			const { x, y } = await button(page, 'Accept').boundingBox();
 			await page.clock.install({ time: 0 });
 			await page.clock.pauseAt(60_000);
-			await page.goto(`${page.url()}?next#followed`);
+			await page.goto(`${page.url()}?next#review#followed`);
 			for (let taps = 0; taps < 3; taps++) {
 				await page.touchscreen.tap(x + 20, y + 20);
 				await page.clock.runFor(500);

@@ -111,7 +111,7 @@ export async function startSlack() {
 			...body,
 			id,
 			ts,
-			link: (linkButton ?? textLinkOf(body)).url,
+			link: (linkButton ?? textLinkOf(body))?.url,
 			// Slack sends a click on any button to the app, and shows a warning if the app takes none.
 			needsRequestUrl: buttonsOf(body).length > 0,
 		});
@@ -119,8 +119,8 @@ export async function startSlack() {
 	});
 
 	const postsOf = (executionId) =>
-		posts.filter(({ link }) =>
-			new RegExp(`(/webhook-waiting/|execution=)${executionId}\\b`).test(link),
+		posts.filter(({ blocks }) =>
+			new RegExp(`(/webhook-waiting/|execution=)${executionId}\\b`).test(JSON.stringify(blocks)),
 		);
 	const postsFor = (executionId, count = 1) =>
 		until('the Slack messages', () => postsOf(executionId).length >= count && postsOf(executionId));

@@ -33,7 +33,7 @@ function enhance(form: HTMLFormElement): void {
 		else if (call) showEdit(call);
 	});
 	showTally();
-	if (location.hash === FOLLOWED) lockUntilStill();
+	if (location.hash.endsWith(FOLLOWED)) lockUntilStill();
 }
 
 all<HTMLFormElement>('form').forEach(enhance);
