@@ -89,7 +89,7 @@ export const COMPARISONS: Comparison[] = [
 		figure: 'storedBytes',
 		sampling: SLOW,
 		ours: ourAgent({ approves }),
-		rivals: [{ name: 'Agent 3.1', side: builtInAgent('3.1', { approves }), target: 6 }],
+		rivals: [{ name: 'Agent 3.1', side: builtInAgent('3.1', { approves }), target: 8 }],
 	},
 	{
 		name: 'Largest model request with 200 tools',

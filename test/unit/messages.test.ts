@@ -15,6 +15,7 @@ import {
 import { checkSlackSignature } from '../../core/review/messages/slackSignature';
 import { visibleJson } from '../../core/review/visible';
 import { SEEDED } from '../support/core';
+import { outsideText } from '../support/outsideText';
 import { buttonsOf, errorIn, signatureOf, wordsOf } from '../support/slack';
 
 const LINK = 'https://n8n/webhook/approvals?execution=1&ticket=t';
@@ -58,28 +59,6 @@ const decided = (calls, by) => ({
 	request: { calls, ending: { kind: 'decided', by, accepted: calls.length, rejected: 0 } },
 	reports: calls.map((each) => reportOn(each, by)),
 });
-
-const outsideText = fc.oneof(
-	fc.string({ unit: 'binary' }),
-	fc
-		.array(
-			fc.constantFrom(
-				'<script>',
-				'"',
-				"'",
-				'</textarea>',
-				'`',
-				'```',
-				'\n',
-				'\r',
-				'[a](b)',
-				'\u202e',
-				'&',
-				' ',
-			),
-		)
-		.map((parts) => parts.join('')),
-);
 
 const withText = (value) =>
 	call('1', {

@@ -3,29 +3,8 @@ import { readChart } from '../../core/report/chart';
 import { fromForm } from '../../core/review/page/submission';
 import { visibleJson } from '../../core/review/visible';
 import { SEEDED } from '../support/core';
+import { outsideText } from '../support/outsideText';
 import { boardWith, call, expiresAt, form, json, slotsOn, visit } from '../support/review';
-
-const outsideText = fc.oneof(
-	fc.string({ unit: 'binary' }),
-	fc
-		.array(
-			fc.constantFrom(
-				'<script>',
-				'"',
-				"'",
-				'</textarea>',
-				'`',
-				'```',
-				'\n',
-				'\r',
-				'[a](b)',
-				'\u202e',
-				'&',
-				' ',
-			),
-		)
-		.map((parts) => parts.join('')),
-);
 
 test('the deadline itself is in time, and a millisecond later is not', async () => {
 	const statusAt = async (now) =>
