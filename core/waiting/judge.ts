@@ -99,7 +99,9 @@ function leaveUndecided(work: Work, call: Call, entry: Entry, error: string | un
 	) {
 		abandon(work, closure, true);
 	} else if (closure?.kind === 'unasked') {
-		block(work, call, `${closure.message.replace(/\.$/, '')}. ${closure.remedy}`);
+		// Workflows find such calls by these words, as the scheduled batch template does.
+		const opening = closure.effect === 'passedOn' ? 'nobody could be asked. ' : '';
+		block(work, call, `${opening}${closure.message.replace(/\.$/, '')}. ${closure.remedy}`);
 	} else if (error) {
 		block(work, call, `a node on the Approval branch failed: ${error}`);
 	} else {

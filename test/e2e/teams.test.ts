@@ -416,8 +416,8 @@ describe('two wait nodes', () => {
 	test.concurrent("keep the first one's other links good after a vote", async () => {
 		const wire = (canvas) => {
 			largeRefundsToFinance(canvas);
-			// n8n runs the upper branch first.
-			canvas.workflow.nodes.find(({ name }) => name === 'Finance').position[1] = 200;
+			// n8n runs the lower branch last, and the last wait node to get its calls asks first.
+			canvas.workflow.nodes.find(({ name }) => name === 'Wait').position[1] = 200;
 		};
 		const flow = await team({}, { wire });
 		const id = await flow.start(
