@@ -1,7 +1,7 @@
 import type { Approval } from '../waiting/approval';
 
 /** The gravest first. */
-export const RISKS = ['destructive', 'possiblyDestructive', 'writes', 'readOnly'] as const;
+const RISKS = ['destructive', 'possiblyDestructive', 'writes', 'readOnly'] as const;
 
 export type Risk = (typeof RISKS)[number];
 
@@ -18,3 +18,8 @@ export const RISK_LABELS: Record<Risk, string> = {
 	writes: 'May change data',
 	readOnly: 'Read-only, says the server',
 };
+
+/** Sorts the gravest first. */
+export function riskRank(call: Pick<Approval, 'annotations'>): number {
+	return RISKS.indexOf(riskOf(call));
+}

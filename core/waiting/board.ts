@@ -212,7 +212,11 @@ export function isOnBranch(each: Entry): boolean {
 	return each.stage !== 'closed' || each.isHandedBack;
 }
 
-export function close(on: Board, { call, posting: at }: Posted | Closed, how: Closure): void {
+export function close(
+	on: Board,
+	{ call, posting: at }: Pick<Posted, 'call' | 'posting'>,
+	how: Closure,
+): void {
 	on.entries[at.shown.callId] = {
 		stage: 'closed',
 		call,

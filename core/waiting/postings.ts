@@ -54,7 +54,7 @@ export function identityNeededBy({ excludedIds, portal, required }: Terms): stri
  */
 function countsUnder(terms: Terms, { by, inPlaceOf, isVerified }: Vote): boolean {
 	if (terms.portal?.hasSignIn && !isVerified) return false;
-	const standIns = inPlaceOf === routeOf(terms) ? terms.escalateTo : [];
+	const standIns = inPlaceOf && inPlaceOf === routeOf(terms) ? terms.escalateTo : [];
 	const voter = [...terms.approvers, ...standIns].find(({ id }) => id === by.id);
 	return voter !== undefined && !(voter.isGroup && identityNeededBy(terms));
 }
@@ -160,13 +160,8 @@ export function closeUnasked(
 	{ message, remedy }: Fault,
 	effect: Effect,
 ): void {
-	board.entries[arrival.shown.callId] = {
-		stage: 'closed',
-		call: entry.call,
-		posting: postingFor(entry, arrival, earlierVotes(entry)),
-		closure: { kind: 'unasked', message, remedy, effect },
-		isHandedBack: false,
-	};
+	const posting = postingFor(entry, arrival, earlierVotes(entry));
+	close(board, { call: entry.call, posting }, { kind: 'unasked', message, remedy, effect });
 }
 
 /** Escalates each call whose time is up or, with nobody to escalate to, lets it expire. */

@@ -35,13 +35,7 @@ export function hasSlackButtons(context: IWebhookFunctions): boolean {
 /** Made anew from the ticket, so that nothing else in a request can choose where it leads. */
 export function ownLink(context: IWebhookFunctions, { executionId, target }: Admission): string {
 	const { href: url, pathname: path } = ownUrl(context);
-	const portal = {
-		url,
-		path,
-		hasSignIn: hasSignIn(context),
-		hasSlackButtons: hasSlackButtons(context),
-	};
-	return portalLink(context, executionId, portal, target);
+	return portalLink(context, executionId, { url, path }, target);
 }
 
 /** Anything else in the query, such as a mail service's tracking parameters, is ignored. */

@@ -5,7 +5,7 @@ import type { SignIn } from '../../core/signIn/flow';
 import { type SignInSettings, signInSettings } from '../../core/signIn/settings';
 import { SignedCookies } from '../../core/signIn/signedCookies';
 import { signLink } from '../shared/internals/signedLinks';
-import { networkOf } from '../shared/route';
+import { routeWithoutDomainList } from '../shared/route';
 import { hasSignInCredential, isSignInSwitchedOn, ownUrl, SIGN_IN_CREDENTIAL } from './portal';
 
 /**
@@ -40,7 +40,7 @@ export async function readSignIn(context: IWebhookFunctions): Promise<SignIn> {
 	return {
 		settings,
 		portalUrl,
-		route: { network: networkOf(context), assertAllowed() {} },
+		route: routeWithoutDomainList(context),
 		cookies: new SignedCookies(portalUrl, cookieKey(context, settings), header, Date.now()),
 	};
 }

@@ -12,7 +12,7 @@ import { isOver } from '../../core/waiting/standing';
 import { readText } from '../shared/parameters';
 import { readVisit, send } from '../shared/review/http';
 import { snapshotReader } from '../shared/review/snapshot';
-import { networkOf } from '../shared/route';
+import { routeWithoutDomainList } from '../shared/route';
 import { forwardVote } from './forwardVote';
 import { admissionOf, hasSlackButtons } from './portal';
 
@@ -86,7 +86,7 @@ async function whyNotCounted(
 }
 
 async function followUp(context: IWebhookFunctions, click: Click): Promise<void> {
-	const route = { network: networkOf(context), assertAllowed() {} };
+	const route = routeWithoutDomainList(context);
 	const why = await whyNotCounted(context, click);
 	if (why !== undefined && click.replyUrl)
 		await tellMember(route, click.replyUrl, `That click did not count. ${why}`);

@@ -8,7 +8,7 @@ import { statusFault } from '../../core/net/statusFault';
 import { MESSAGE_RETRIES } from '../../core/review/messages/messageRetries';
 import type { Portal } from '../../core/waiting/board';
 import { instanceMark, type ProbeReply, probeReply } from '../shared/review/probe';
-import { networkOf } from '../shared/route';
+import { routeWithoutDomainList } from '../shared/route';
 
 const TIMEOUT_MS = 10_000;
 const REMEDY =
@@ -28,7 +28,7 @@ async function probe(
 	url: URL,
 	signal: AbortSignal,
 ): Promise<ProbeReply> {
-	const route = { network: networkOf(context), assertAllowed() {} };
+	const route = routeWithoutDomainList(context);
 	const request = {
 		method: 'GET',
 		headers: { accept: 'application/json' },

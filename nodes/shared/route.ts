@@ -6,7 +6,7 @@ import {
 import { Fault } from '../../core/fault';
 import { memo } from '../../core/memo';
 import { directNetwork } from '../../core/net/directNetwork';
-import type { Network } from '../../core/net/network';
+import type { Network, Route } from '../../core/net/network';
 import { networkFault } from '../../core/net/networkFault';
 import { assertHasEgressFilter } from './hostCheck';
 
@@ -61,4 +61,9 @@ export function credentialDomains(
 			hadNoEffect: true,
 		});
 	};
+}
+
+/** For an address that no credential's domain list covers. n8n's SSRF policy still applies. */
+export function routeWithoutDomainList(context: HasEgressFilter): Route {
+	return { network: networkOf(context), assertAllowed() {} };
 }

@@ -21,3 +21,14 @@ export const outsideText = fc.oneof(
 		)
 		.map((parts) => parts.join('')),
 );
+
+/** The fields of a call that outside text can reach. */
+export const inEveryField = (value) => ({
+	question: value,
+	rationale: value,
+	context: value,
+	server: value,
+	tool: value,
+	description: value,
+	args: { [value]: value, nested: [value] },
+});

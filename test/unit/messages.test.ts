@@ -15,7 +15,7 @@ import {
 import { checkSlackSignature } from '../../core/review/messages/slackSignature';
 import { visibleJson } from '../../core/review/visible';
 import { SEEDED } from '../support/core';
-import { outsideText } from '../support/outsideText';
+import { inEveryField, outsideText } from '../support/outsideText';
 import { buttonsOf, errorIn, signatureOf, wordsOf } from '../support/slack';
 
 const LINK = 'https://n8n/webhook/approvals?execution=1&ticket=t';
@@ -60,16 +60,7 @@ const decided = (calls, by) => ({
 	reports: calls.map((each) => reportOn(each, by)),
 });
 
-const withText = (value) =>
-	call('1', {
-		question: value,
-		rationale: value,
-		context: value,
-		server: value,
-		tool: value,
-		description: value,
-		args: { [value]: value, nested: [value] },
-	});
+const withText = (value) => call('1', inEveryField(value));
 /** A large round after an earlier one, with the text in every place that outside text can reach. */
 const roundWithText = (value) =>
 	invitation(Array(4).fill(withText(value)), [reportOn(withText(value), value)]);

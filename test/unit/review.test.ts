@@ -3,7 +3,7 @@ import { readChart } from '../../core/report/chart';
 import { fromForm } from '../../core/review/page/submission';
 import { visibleJson } from '../../core/review/visible';
 import { SEEDED } from '../support/core';
-import { outsideText } from '../support/outsideText';
+import { inEveryField, outsideText } from '../support/outsideText';
 import { boardWith, call, expiresAt, form, json, slotsOn, visit } from '../support/review';
 
 test('the deadline itself is in time, and a millisecond later is not', async () => {
@@ -79,16 +79,7 @@ test('a chart keeps only checked data', () => {
 });
 
 describe('properties', () => {
-	const withText = (value) =>
-		call('1', {
-			question: value,
-			rationale: value,
-			context: value,
-			server: value,
-			tool: value,
-			description: value,
-			args: { [value]: value, nested: [value] },
-		});
+	const withText = (value) => call('1', inEveryField(value));
 	const tagsOf = (html) => html.match(/<(?!\/?(mark|details|summary)\b)\/?\w+/g).join('');
 
 	test('outside text adds no element to the page', async () => {

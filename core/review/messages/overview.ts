@@ -1,13 +1,12 @@
 import { plural } from '../../text';
 import type { Approval } from '../../waiting/approval';
 import type { CallReport } from '../../waiting/standing';
-import { type Risk, RISK_LABELS, riskOf } from '../risk';
+import { RISK_LABELS, riskOf, riskRank } from '../risk';
 import { standingInWords } from '../standingInWords';
 import { shortLine } from './shortLine';
 
 /** A smaller round is taken in at a glance. */
 const LARGE_ROUND = 4;
-const MILDEST_LAST: Risk[] = ['writes', 'readOnly'];
 
 /** Calls of one tool of which the same can be said. `tool`, `server` and `words` may hold outside text. */
 export interface Tally {
@@ -24,13 +23,8 @@ export interface Overview {
 	more: string;
 }
 
-function rankOf(call: Approval): number {
-	const risk = riskOf(call);
-	return risk === 'destructive' ? -Infinity : MILDEST_LAST.indexOf(risk);
-}
-
 function riskiestFirst<Call extends Approval>(calls: Call[]): Call[] {
-	return [...Map.groupBy(calls, rankOf)].toSorted(([a], [b]) => a - b).flatMap(([, each]) => each);
+	return calls.toSorted((a, b) => riskRank(a) - riskRank(b));
 }
 
 /** All of them in their order or, where a message has no room for that, the riskiest. */

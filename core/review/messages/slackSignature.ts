@@ -1,4 +1,5 @@
-import { createHmac, timingSafeEqual } from 'node:crypto';
+import { createHmac } from 'node:crypto';
+import { isSameSignature } from '../../isSameSignature';
 
 /** As Slack advises. An older request may have been recorded and sent again. */
 const OLDEST_MS = 5 * 60_000;
@@ -20,8 +21,6 @@ export function checkSlackSignature(
 	// Anybody can sign with a blank secret.
 	if (!secret.trim()) return 'noSecret';
 	const hmac = createHmac('sha256', secret).update(`v0:${timestamp}:`).update(body);
-	const expected = Buffer.from(`v0=${hmac.digest('hex')}`);
-	const given = Buffer.from(signature);
-	if (given.length !== expected.length || !timingSafeEqual(given, expected)) return 'wrong';
+	if (!isSameSignature(`v0=${hmac.digest('hex')}`, signature)) return 'wrong';
 	return Math.abs(now - Number(timestamp) * 1000) <= OLDEST_MS ? 'good' : 'old';
 }

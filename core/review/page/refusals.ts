@@ -79,8 +79,8 @@ export function closedReply(
 	yourVote?: object,
 ): Reply {
 	const [status, title, message] = REFUSALS[reason];
-	const view = { title, message, reports, phase };
+	const view = { title, message, phase, reports };
+	if (!wantsJson) return { status, body: standingPage(view) };
 	const html = standingSection(view).markup;
-	const json = { decided: false, reason, title, message, phase, reports, yourVote, html };
-	return { status, body: wantsJson ? json : standingPage(view) };
+	return { status, body: { decided: false, reason, ...view, yourVote, html } };
 }

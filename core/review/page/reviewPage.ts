@@ -1,7 +1,7 @@
 import { plural } from '../../text';
 import type { CallReport } from '../../waiting/standing';
 import { type Html, markedText, markup } from '../html';
-import { type Risk, riskOf, RISKS } from '../risk';
+import { type Risk, riskOf, riskRank } from '../risk';
 import { clockTime } from '../words';
 import { markButtons } from './callParts';
 import type { Draft } from './draft';
@@ -27,7 +27,7 @@ export interface Review {
 
 /** The calls of each tool, with the gravest tools first. */
 function byTool(slots: Slot[]): Slot[][] {
-	const rank = ([{ call }]: Slot[]): number => RISKS.indexOf(riskOf(call));
+	const rank = ([{ call }]: Slot[]): number => riskRank(call);
 	return [...Map.groupBy(slots, ({ group }) => group).values()].sort((a, b) => rank(a) - rank(b));
 }
 

@@ -4,7 +4,7 @@ import { isObject } from '../../../core/json';
 import { lazy, memo } from '../../../core/memo';
 import { type SlackApi, slackApi } from '../../../core/review/messages/slackApi';
 import { readList, readText } from '../../shared/parameters';
-import { networkOf } from '../../shared/route';
+import { routeWithoutDomainList } from '../../shared/route';
 import type { Messenger, Recipient } from './channel';
 import { postRequest, slackUpdater } from './slackPosts';
 
@@ -29,7 +29,7 @@ function readRecipient(typed: string): string {
 async function connect(context: IExecuteFunctions): Promise<SlackApi> {
 	const { accessToken } = await context.getCredentials('slackApi');
 	// The address is ours and not the user's, so, as in n8n's own Slack node, no domain list applies.
-	return slackApi({ network: networkOf(context), assertAllowed() {} }, readText(accessToken));
+	return slackApi(routeWithoutDomainList(context), readText(accessToken));
 }
 
 export function slackMessenger(context: IExecuteFunctions): Messenger {

@@ -1,6 +1,6 @@
-import { timingSafeEqual } from 'node:crypto';
 import type { IExecuteFunctions } from 'n8n-workflow';
 import { type AnyContext, internals } from './nodeContext';
+import { isSameSignature } from '../../../core/isSameSignature';
 
 export type Query = Record<string, string>;
 
@@ -40,6 +40,5 @@ export function hasSignature(
 	{ signature }: Pick<SignedLink, 'signature'>,
 	given: unknown,
 ): boolean {
-	const [expected, actual] = [Buffer.from(signature), Buffer.from(String(given))];
-	return actual.length === expected.length && timingSafeEqual(actual, expected);
+	return isSameSignature(signature, String(given));
 }

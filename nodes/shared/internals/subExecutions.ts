@@ -6,19 +6,13 @@ import type {
 } from 'n8n-workflow';
 import { type Clock, systemClock } from '../../../core/clock';
 import { Fault, toFault } from '../../../core/fault';
+import { internals } from './nodeContext';
+import { storedExecutionReader } from './storedExecution';
 
 const POLL_MS = 500;
 const LONGEST_WAIT_SECONDS = 600;
 
-/** The undocumented fields of a node's context, which its sub-nodes inherit. */
-interface Internals {
-	additionalData: IWorkflowExecuteAdditionalData;
-	runExecutionData: IRunExecutionData;
-}
-
 type Output = ExecuteWorkflowData['data'];
-
-const internals = (context: IExecuteFunctions): Internals => context as unknown as Internals;
 
 function withAdditionalData(
 	context: IExecuteFunctions,
@@ -85,7 +79,7 @@ async function pollForOutput(
 	let earlier: Output | undefined;
 	while (clock.now() < deadline) {
 		await clock.sleep(POLL_MS, context.getExecutionCancelSignal());
-		const stored = await internals(context).additionalData.getRunExecutionData(executionId);
+		const stored = await storedExecutionReader(context, executionId)();
 		if (!stored) {
 			const remedy = "In the sub-workflow's settings, save successful and failed executions.";
 			throw new Fault('setup', 'it was not saved', remedy);

@@ -47,7 +47,7 @@ function signTicket(
 export function portalLink(
 	context: AnyContext,
 	executionId: string,
-	portal: Portal,
+	portal: Pick<Portal, 'url' | 'path'>,
 	target: Target,
 ): string {
 	const { signature } = signTicket(context, executionId, portal.path, target);
