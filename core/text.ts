@@ -37,9 +37,12 @@ export function withoutCodeFence(text: string): string {
 	return isFenced ? trimmed.slice(3, -3).replace(/^\w+/, '') : trimmed;
 }
 
+/** No longer text is another spelling of a key, and a pasted megabyte would be slow to compare. */
+const LONGEST_KEY = 200;
+
 /** Products spell the same key as `server_url`, `serverUrl` or `ServerURL`. */
 export function plainKey(key: string): string {
-	return key.replace(/[\s_-]/g, '').toLowerCase();
+	return key.length > LONGEST_KEY ? key : key.replace(/[\s_-]/g, '').toLowerCase();
 }
 
 /** An expression can put a number or an object where text is expected. */
