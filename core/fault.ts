@@ -22,6 +22,11 @@ export type FaultCode =
 	| 'rejected'
 	| 'sentEarlier'
 	| 'model'
+	| 'quota'
+	| 'contextFull'
+	| 'fileRefused'
+	| 'formatRefused'
+	| 'garbled'
 	| 'unexpected';
 
 export interface FaultDetails {

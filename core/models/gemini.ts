@@ -1,30 +1,10 @@
-import { type Content, type GenerateContentResponse, GoogleGenAI, type Part } from '@google/genai';
-import {
-	type CallReport,
-	DUMMY_KEY,
-	type Message,
-	type ModelAdapter,
-	type ModelConnection,
-	type ModelReply,
-} from './model';
+import { type GenerateContentResponse, GoogleGenAI, type Part } from '@google/genai';
+import { geminiRequest } from './geminiRequest';
+import { DUMMY_KEY, type ModelAdapter, type ModelConnection, type ModelReply } from './model';
 
 type Reply = Pick<GenerateContentResponse, 'candidates' | 'promptFeedback' | 'usageMetadata'>;
 
 const REFUSAL = /SAFETY|RECITATION|BLOCKLIST|PROHIBITED|SPII|LANGUAGE/;
-
-function resultPart({ id, name, text, isError, images }: CallReport): Part {
-	const parts = images
-		.filter(({ mimeType }) => mimeType !== 'image/gif')
-		.map((inlineData) => ({ inlineData }));
-	const response = isError ? { error: text } : { output: text };
-	return { functionResponse: { id, name, response, ...(parts.length > 0 && { parts }) } };
-}
-
-function toContent(message: Message): Content {
-	if (message.role === 'turn') return message.native as Content;
-	if (message.role === 'results') return { role: 'user', parts: message.reports.map(resultPart) };
-	return { role: message.role === 'user' ? 'user' : 'model', parts: [{ text: message.text }] };
-}
 
 const spokenText = (parts: Part[]): string =>
 	parts.map(({ text, thought }) => (thought ? '' : (text ?? ''))).join('');
@@ -94,26 +74,9 @@ export function createAdapter({ baseUrl, fetch }: ModelConnection): ModelAdapter
 				.filter(({ supportedActions }) => supportedActions?.includes('generateContent') ?? true)
 				.map(({ name = '' }) => name.replace(/^models\//, ''));
 		},
-		async reply(
-			{ model, temperature, maxOutputTokens },
-			{ system, messages, tools, signal, onText },
-		) {
-			const functionDeclarations = tools.map(({ name, description, schema }) => ({
-				name,
-				description,
-				parametersJsonSchema: schema,
-			}));
-			const request = {
-				model,
-				contents: messages.map(toContent),
-				config: {
-					temperature,
-					maxOutputTokens,
-					systemInstruction: system,
-					tools: tools.length === 0 ? undefined : [{ functionDeclarations }],
-					abortSignal: signal,
-				},
-			};
+		async reply(settings, asked) {
+			const { onText } = asked;
+			const request = geminiRequest(settings, asked);
 			if (!onText) return readReply(await models.generateContent(request));
 			return readReply(await follow(await models.generateContentStream(request), onText));
 		},

@@ -15,24 +15,66 @@ export interface RequestedCall {
 	args: unknown;
 }
 
+/** `data` is in base64. */
+export interface Image {
+	mimeType: string;
+	data: string;
+}
+
+/** An image or a PDF that came with the question. */
+export interface Attachment extends Image {
+	fileName: string;
+}
+
+export const PDF_TYPE = 'application/pdf';
+
+export function isPdf({ mimeType }: Image): boolean {
+	return mimeType === PDF_TYPE;
+}
+
+export function dataUrl({ mimeType, data }: Image): string {
+	return `data:${mimeType};base64,${data}`;
+}
+
 export interface CallReport {
 	id?: string;
 	name: string;
 	text: string;
 	isError: boolean;
-	images: Array<{ mimeType: string; data: string }>;
+	images: Image[];
+}
+
+export interface RetoldCall {
+	/** Nine letters and digits, which every API takes. */
+	id: string;
+	name: string;
+	args: JsonObject;
+}
+
+/** A turn whose own form cannot be sent, such as another model's. It has text, calls or both. */
+export interface RetoldTurn {
+	role: 'retoldTurn';
+	text: string;
+	calls: RetoldCall[];
 }
 
 export type Message =
-	| { role: 'user' | 'assistant'; text: string }
-	/** A turn of this question, exactly as the provider gave it. */
-	| { role: 'turn'; native: unknown }
+	| { role: 'user'; text: string; files?: Attachment[] }
+	| { role: 'assistant'; text: string }
+	/**
+	 * A turn of this question, exactly as the provider gave it. If an earlier message has changed
+	 * since, a signature that covers that message is void.
+	 */
+	| { role: 'turn'; native: unknown; hasPastChanged: boolean }
+	| RetoldTurn
 	| { role: 'results'; reports: CallReport[] };
 
 export interface ModelRequest {
 	system: string;
 	messages: Message[];
 	tools: ModelTool[];
+	/** For the API's own structured output, where that works beside the tools. */
+	outputFormat?: JsonObject;
 	signal: AbortSignal;
 	/** Given when the text is to be streamed. */
 	onText?(text: string): void;
@@ -55,14 +97,27 @@ export interface ModelReply {
 	reason: string;
 	text: string;
 	calls: RequestedCall[];
+	/** Null if the turn is to be retold from its text and calls. */
 	native: unknown;
 	usage: Usage;
 }
+
+export const REASONING_EFFORTS = ['low', 'medium', 'high'] as const;
+export type ReasoningEffort = (typeof REASONING_EFFORTS)[number];
+
+/** For models that take a number of tokens in place of an effort. */
+export const THINKING_TOKENS: Record<ReasoningEffort, number> = {
+	low: 1_024,
+	medium: 8_192,
+	high: 24_576,
+};
 
 export interface ModelSettings {
 	model: string;
 	temperature?: number;
 	maxOutputTokens?: number;
+	reasoningEffort?: ReasoningEffort;
+	extraBody?: JsonObject;
 }
 
 export interface ModelConnection {
@@ -74,6 +129,14 @@ export interface ModelConnection {
 export interface ModelAdapter {
 	reply(settings: ModelSettings, request: ModelRequest): Promise<ModelReply>;
 	listModels(): Promise<string[]>;
+}
+
+/** A way to reach a model: an account with an API, or one of n8n's Chat Model nodes. */
+export interface ModelSource {
+	label: string;
+	/** Masked in every error. */
+	secrets: string[];
+	load(): Promise<ModelAdapter>;
 }
 
 export const DUMMY_KEY = 'set-by-fetch';

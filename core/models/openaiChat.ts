@@ -1,9 +1,8 @@
 import type OpenAI from 'openai';
 import { omit } from '../json';
-import type { CallReport, Message, ModelAdapter, ModelConnection, ModelReply } from './model';
-import { dataUrl, listOpenaiModels, openaiClient } from './openaiClient';
-
-type ChatMessage = OpenAI.ChatCompletionMessageParam;
+import { chatRequest } from './chatRequest';
+import type { ModelAdapter, ModelConnection, ModelReply } from './model';
+import { listOpenaiModels, openaiClient } from './openaiClient';
 
 const ENDINGS: Record<string, ModelReply['ending']> = {
 	stop: 'complete',
@@ -11,28 +10,6 @@ const ENDINGS: Record<string, ModelReply['ending']> = {
 	length: 'cutOff',
 	content_filter: 'refused',
 };
-
-/** A tool message holds only text here, so images follow in a message of their own. */
-function resultMessages(reports: CallReport[]): ChatMessage[] {
-	const images = reports.flatMap(({ name, images }) =>
-		images.flatMap((image): OpenAI.ChatCompletionContentPart[] => [
-			{ type: 'text', text: `An image returned by ${name}:` },
-			{ type: 'image_url', image_url: { url: dataUrl(image) } },
-		]),
-	);
-	return [
-		...reports.map(
-			({ id = '', text }): ChatMessage => ({ role: 'tool', tool_call_id: id, content: text }),
-		),
-		...(images.length > 0 ? [{ role: 'user' as const, content: images }] : []),
-	];
-}
-
-function toMessages(message: Message): ChatMessage[] {
-	if (message.role === 'turn') return [message.native as ChatMessage];
-	if (message.role === 'results') return resultMessages(message.reports);
-	return [{ role: message.role, content: message.text }];
-}
 
 function readReply({ choices, usage }: OpenAI.ChatCompletion): ModelReply {
 	const { message, finish_reason: finish } = choices[0] ?? {};
@@ -56,26 +33,12 @@ export function createAdapter(connection: ModelConnection): ModelAdapter {
 	const client = openaiClient(connection);
 	return {
 		listModels: () => listOpenaiModels(client),
-		async reply(
-			{ model, temperature, maxOutputTokens },
-			{ system, messages, tools, signal, onText },
-		) {
-			const body = {
-				model,
-				temperature,
-				max_completion_tokens: maxOutputTokens,
-				messages: [{ role: 'system' as const, content: system }, ...messages.flatMap(toMessages)],
-				tools:
-					tools.length === 0
-						? undefined
-						: tools.map(({ name, description, schema }) => ({
-								type: 'function' as const,
-								function: { name, description, parameters: schema, strict: false },
-							})),
-			};
+		async reply(settings, request) {
+			const { signal, onText } = request;
+			const body = chatRequest(connection.baseUrl, settings, request);
 			if (!onText) return readReply(await client.chat.completions.create(body, { signal }));
 			const stream = client.chat.completions.stream(
-				{ ...body, stream_options: { include_usage: true } },
+				{ ...body, stream: true, stream_options: { include_usage: true } },
 				{ signal },
 			);
 			return readReply(await stream.on('content', (text) => onText(text)).finalChatCompletion());

@@ -1,4 +1,6 @@
 import OpenAI from 'openai';
+import type { JsonObject } from '../json';
+import { requiresEveryProperty } from '../schema/outputFormat';
 import { type ModelConnection, SDK_OPTIONS } from './model';
 
 export function openaiClient({ baseUrl, fetch }: ModelConnection): OpenAI {
@@ -12,6 +14,10 @@ export async function listOpenaiModels(client: OpenAI): Promise<string[]> {
 	return data.map(({ id }) => id).filter(isForText);
 }
 
-export function dataUrl({ mimeType, data }: { mimeType: string; data: string }): string {
-	return `data:${mimeType};base64,${data}`;
+export function answerFormat(schema: JsonObject): {
+	name: string;
+	schema: JsonObject;
+	strict: boolean;
+} {
+	return { name: 'answer', schema, strict: requiresEveryProperty(schema) };
 }

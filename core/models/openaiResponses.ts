@@ -1,7 +1,18 @@
 import type OpenAI from 'openai';
 import { Fault } from '../fault';
-import type { CallReport, Message, ModelAdapter, ModelConnection, ModelReply } from './model';
-import { dataUrl, listOpenaiModels, openaiClient } from './openaiClient';
+import { withExtra } from './extraBody';
+import {
+	type Attachment,
+	type CallReport,
+	dataUrl,
+	isPdf,
+	type Message,
+	type ModelAdapter,
+	type ModelConnection,
+	type ModelReply,
+	type RetoldTurn,
+} from './model';
+import { answerFormat, listOpenaiModels, openaiClient } from './openaiClient';
 
 type InputItem = OpenAI.Responses.ResponseInputItem;
 type Reply = OpenAI.Responses.Response;
@@ -15,10 +26,36 @@ function resultItem({ id = '', text, images }: CallReport): InputItem {
 	return { type: 'function_call_output', call_id: id, output };
 }
 
+function filePart(file: Attachment): OpenAI.Responses.ResponseInputContent {
+	return isPdf(file)
+		? { type: 'input_file', filename: file.fileName, file_data: dataUrl(file) }
+		: { type: 'input_image', image_url: dataUrl(file), detail: 'auto' };
+}
+
+/** A call without an item id needs no reasoning item before it. */
+function retold({ text, calls }: RetoldTurn): InputItem[] {
+	const said: InputItem[] = text ? [{ role: 'assistant', content: text }] : [];
+	return [
+		...said,
+		...calls.map(
+			({ id, name, args }): InputItem => ({
+				type: 'function_call',
+				call_id: id,
+				name,
+				arguments: JSON.stringify(args),
+			}),
+		),
+	];
+}
+
 function toItems(message: Message): InputItem[] {
 	if (message.role === 'turn') return message.native as InputItem[];
+	if (message.role === 'retoldTurn') return retold(message);
 	if (message.role === 'results') return message.reports.map(resultItem);
-	return [{ role: message.role, content: message.text }];
+	if (message.role === 'assistant' || !message.files?.length)
+		return [{ role: message.role, content: message.text }];
+	const text = { type: 'input_text' as const, text: message.text };
+	return [{ role: 'user', content: [...message.files.map(filePart), text] }];
 }
 
 function endingOf({ status, incomplete_details: details }: Reply): ModelReply['ending'] {
@@ -84,24 +121,31 @@ export function createAdapter(connection: ModelConnection): ModelAdapter {
 	return {
 		listModels: () => listOpenaiModels(client),
 		async reply(
-			{ model, temperature, maxOutputTokens },
-			{ system, messages, tools, signal, onText },
+			{ model, temperature, maxOutputTokens, reasoningEffort, extraBody },
+			{ system, messages, tools, outputFormat, signal, onText },
 		) {
-			const body = {
-				model,
-				temperature,
-				max_output_tokens: maxOutputTokens,
-				store: false,
-				instructions: system,
-				input: messages.flatMap(toItems),
-				tools: tools.map(({ name, description, schema }) => ({
-					type: 'function' as const,
-					name,
-					description,
-					parameters: schema,
-					strict: false,
-				})),
-			};
+			const body = withExtra(
+				{
+					model,
+					temperature,
+					max_output_tokens: maxOutputTokens,
+					reasoning: reasoningEffort && { effort: reasoningEffort },
+					text: outputFormat && {
+						format: { type: 'json_schema' as const, ...answerFormat(outputFormat) },
+					},
+					store: false,
+					instructions: system,
+					input: messages.flatMap(toItems),
+					tools: tools.map(({ name, description, schema }) => ({
+						type: 'function' as const,
+						name,
+						description,
+						parameters: schema,
+						strict: false,
+					})),
+				},
+				extraBody,
+			);
 			if (!onText) return readReply(await client.responses.create(body, { signal }));
 			return readReply(
 				await follow(await client.responses.create({ ...body, stream: true }, { signal }), onText),

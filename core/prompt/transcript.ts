@@ -27,7 +27,7 @@ export function transcript(work: Work): Message[] {
 	const { history, text, turns } = work.question;
 	const messages: Message[] = [...history, { role: 'user', text }];
 	for (const { native, calls, feedback } of turns) {
-		messages.push({ role: 'turn', native: native?.message });
+		messages.push({ role: 'turn', native: native?.message, hasPastChanged: false });
 		if (calls.length > 0)
 			messages.push({
 				role: 'results',

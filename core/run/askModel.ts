@@ -1,5 +1,6 @@
 import { Fault } from '../fault';
-import type { ModelReply, ModelRequest } from '../models/model';
+import type { ModelReply } from '../models/model';
+import type { Asking } from '../models/modelClient';
 import { excerpt } from '../text';
 import type { Work } from './work';
 
@@ -36,7 +37,7 @@ function unusableFault({ ending, reason }: ModelReply): Fault {
 /** A reply that may enter the conversation. Empty, malformed and refused ones never do. */
 export async function askModel(
 	{ host, index, question, toolbox }: Work,
-	request: Omit<ModelRequest, 'signal'>,
+	request: Asking,
 ): Promise<ModelReply> {
 	const model = await host.model(index);
 	for (let tries = 1; ; tries++) {

@@ -87,7 +87,7 @@ export async function takeTurn(work: Work): Promise<void> {
 	const reply = await askModel(work, {
 		...promptFor(work),
 		messages: transcript(work),
-		onText: streams ? (text) => host.stream?.(index, text) : undefined,
+		beginText: streams ? () => (text) => host.stream?.(index, text) : undefined,
 	});
 	if (reply.calls.length > 0 || reply.ending === 'interim') {
 		if (streams && reply.text) host.stream?.(index, '\n\n');

@@ -19,6 +19,8 @@ export interface Host {
 	hasPendingNodes: boolean;
 	signal?: AbortSignal;
 	model(question: number): Promise<Model>;
+	/** Absent when the agent has no fallback model. */
+	fallbackModel?(question: number): Promise<Model>;
 	source(question: number, node: string): Promise<ToolSource>;
 	stream?(question: number, text: string): void;
 }

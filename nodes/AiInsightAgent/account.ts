@@ -1,7 +1,7 @@
 import type { ICredentialDataDecryptedObject, IExecuteFunctions } from 'n8n-workflow';
 import { Fault } from '../../core/fault';
 import { memo } from '../../core/memo';
-import type { ModelAccount } from '../../core/models/modelClient';
+import type { ModelAccount } from '../../core/models/account';
 import { credentialPerItem, readText } from '../shared/parameters';
 import { credentialDomains, type HasEgressFilter, networkOf } from '../shared/route';
 import { type Provider, PROVIDERS } from './providers';

@@ -1,5 +1,6 @@
 import type { ILoadOptionsFunctions, INodeListSearchResult } from 'n8n-workflow';
 import { systemClock as clock } from '../../core/clock';
+import { accountSource } from '../../core/models/account';
 import { connectModel } from '../../core/models/modelClient';
 import { Pacer } from '../../core/models/pacer';
 import { matching } from '../shared/matching';
@@ -14,7 +15,7 @@ export async function searchModels(
 ): Promise<INodeListSearchResult> {
 	const provider = PROVIDERS[String(context.getCurrentNodeParameter('provider') ?? 'openai')];
 	const account = accountOf(context, provider, await context.getCredentials(provider.credential));
-	const names = await connectModel(account, {
+	const names = await connectModel(accountSource(account, clock), {
 		clock,
 		pacer: new Pacer(clock),
 		timeoutMs: TIMEOUT_MS,

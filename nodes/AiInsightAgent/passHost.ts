@@ -3,6 +3,7 @@ import { AuditLog } from '../../core/calls/auditLog';
 import type { Host } from '../../core/run/work';
 import { systemClock as clock } from '../../core/clock';
 import { memo } from '../../core/memo';
+import { accountSource } from '../../core/models/account';
 import { connectModel, type Model } from '../../core/models/modelClient';
 import { Pacer } from '../../core/models/pacer';
 import type { Board } from '../../core/waiting/board';
@@ -45,7 +46,7 @@ export async function hostFor(
 		async model(question) {
 			const account = await accounts(question);
 			return memo(models, account, () =>
-				connectModel(account, {
+				connectModel(accountSource(account, clock), {
 					clock,
 					pacer,
 					signal,

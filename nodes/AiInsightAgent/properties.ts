@@ -148,7 +148,7 @@ const modelOptions: INodeProperties[] = [
 				{
 					name: 'Auto',
 					value: 'auto',
-					description: "Responses on OpenAI's own host, Chat Completions elsewhere",
+					description: "Responses on OpenAI's and Azure's hosts, Chat Completions elsewhere",
 				},
 				{ name: 'Responses', value: 'responses' },
 				{ name: 'Chat Completions', value: 'chatCompletions' },

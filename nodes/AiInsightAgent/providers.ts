@@ -1,4 +1,5 @@
 import type { ModelApiName } from '../../core/models/apis';
+import { isOpenaiHost } from '../../core/models/openaiHosts';
 
 export interface Provider {
 	name: string;
@@ -16,8 +17,8 @@ export const PROVIDERS: Record<string, Provider> = {
 		urlField: 'url',
 		defaultUrl: 'https://api.openai.com/v1',
 		// Compatible servers mostly have Chat Completions alone.
-		api: ({ hostname }, choice) =>
-			choice === 'responses' || (choice === 'auto' && /(^|\.)api\.openai\.com$/.test(hostname))
+		api: (url, choice) =>
+			choice === 'responses' || (choice === 'auto' && isOpenaiHost(url))
 				? 'openaiResponses'
 				: 'openaiChat',
 	},

@@ -13,6 +13,7 @@ import { serverFromCredential } from '../../core/mcp/config/fromCredential';
 import { readToolResult } from '../../core/mcp/result';
 import { ServerClient } from '../../core/mcp/serverClient';
 import { SessionSlot } from '../../core/mcp/sessionSlot';
+import { accountSource } from '../../core/models/account';
 import { connectModel } from '../../core/models/modelClient';
 import { Pacer } from '../../core/models/pacer';
 import { directNetwork } from '../../core/net/directNetwork';
@@ -57,7 +58,7 @@ export function clientAt(url, timing, fields) {
 
 export function modelAt(api, baseUrl, { network = route.network, ...options } = {}) {
 	const account = { api, baseUrl, apiKey: MODEL_KEY, headers: {}, route: { ...route, network } };
-	return connectModel(account, {
+	return connectModel(accountSource(account, systemClock), {
 		clock: systemClock,
 		pacer: new Pacer(systemClock),
 		timeoutMs: 20_000,

@@ -1,0 +1,47 @@
+import type { Clock } from '../clock';
+import { type Fetch, guardedFetch, outgoingRequest } from '../net/guardedFetch';
+import type { Route } from '../net/network';
+import { MODEL_APIS, type ModelApi, type ModelApiName } from './apis';
+import type { ModelSource } from './model';
+import { refusalFault } from './modelFault';
+
+export interface ModelAccount {
+	api: ModelApiName;
+	baseUrl: string;
+	apiKey: string;
+	/** The credential's organisation and custom header, with lower-case names. */
+	headers: Record<string, string>;
+	route: Route;
+}
+
+/** The SDKs add headers from n8n's environment, another key among them. Only these pass. */
+const PROTOCOL_HEADERS = ['accept', 'content-type', 'anthropic-version', 'user-agent'];
+
+function fetchFor(account: ModelAccount, api: ModelApi, clock: Clock): Fetch {
+	const credentialHeaders = { ...api.keyHeaders(account.apiKey), ...account.headers };
+	return async (input, init) => {
+		const request = outgoingRequest(init);
+		const headers = { ...credentialHeaders };
+		for (const name of PROTOCOL_HEADERS)
+			if (request.headers[name]) headers[name] ??= request.headers[name];
+		const response = await guardedFetch(account.route, new URL(String(input)), {
+			...request,
+			headers,
+			carriesSecrets: true,
+		});
+		if (response.ok) return response;
+		// The SDKs drop the cause of any error that mentions a timeout, one level down too.
+		const fault = await refusalFault(api.label, response, clock.now());
+		throw new Error('refused', { cause: new Error('refused', { cause: fault }) });
+	};
+}
+
+export function accountSource(account: ModelAccount, clock: Clock): ModelSource {
+	const api: ModelApi = MODEL_APIS[account.api];
+	const connection = { baseUrl: account.baseUrl, fetch: fetchFor(account, api, clock) };
+	return {
+		label: api.label,
+		secrets: [account.apiKey, ...Object.values(account.headers)],
+		load: async () => (await api.load()).createAdapter(connection),
+	};
+}

@@ -1,0 +1,7 @@
+const OPENAI = /(^|\.)api\.openai\.com$/;
+const AZURE = /\.(openai|cognitiveservices|services\.ai)\.azure\.(com|us|cn)$/;
+
+/** Azure has the Responses API only under its v1 path, and not under a deployment's own. */
+export function isOpenaiHost({ hostname, pathname }: URL): boolean {
+	return OPENAI.test(hostname) || (AZURE.test(hostname) && !pathname.includes('/deployments/'));
+}
