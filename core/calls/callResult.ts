@@ -5,7 +5,7 @@ import { warn } from '../run/state';
 import type { Work } from '../run/work';
 import { renderTemplate } from '../template';
 import { excerpt } from '../text';
-import { pageOf } from '../tools/resultPages';
+import { pageOf, pageSizeOf } from '../tools/resultPages';
 import type { Call, Ran } from './call';
 
 /** What the model is told of a result, and what the Answer will need of it. */
@@ -48,9 +48,9 @@ async function shape(work: Work, call: Call, result: ToolResult): Promise<Readin
 		...(result.files.length > 0 && { files: result.files }),
 	} as const;
 	const raw = mode !== 'agent' && { raw: { text: plain, data: dataOf(result) } };
+	if (largeResults === 'page' && text.length > pageSizeOf(work))
+		return { ...kept, ...raw, wholeResult: text, text: pageOf(work, call.id, text, 1) };
 	if (text.length <= resultCharacters) return { ...kept, ...raw, text };
-	if (largeResults === 'page')
-		return { ...kept, ...raw, wholeResult: text, text: pageOf(work.toolbox, call.id, text, 1) };
 	const problem = `its result of ${text.length} characters is over the limit of ${resultCharacters}.`;
 	const what = result.isError ? 'The tool reported an error' : 'The call ran and succeeded';
 	return { problem, ...kept, text: `${what}, but ${problem}` };

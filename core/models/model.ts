@@ -28,7 +28,7 @@ export interface Attachment extends Image {
 
 export const PDF_TYPE = 'application/pdf';
 
-export function isPdf({ mimeType }: Image): boolean {
+export function isPdf({ mimeType }: Pick<Image, 'mimeType'>): boolean {
 	return mimeType === PDF_TYPE;
 }
 

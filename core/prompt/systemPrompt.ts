@@ -2,6 +2,7 @@ import { isObject, mapValues } from '../json';
 import type { ModelRequest, ModelTool } from '../models/model';
 import type { SentPrompt } from '../run/state';
 import type { Asked } from '../run/work';
+import { outputFormatOf } from '../schema/outputFormat';
 import { propertiesOf } from '../schema/walk';
 import { type BuiltInTool, CALL_TOOL, FIND_TOOLS } from '../tools/builtInTools';
 import type { OfferedSkill, Toolbox } from '../tools/toolbox';
@@ -69,11 +70,15 @@ export function writePrompt(toolbox: Toolbox, wording: Wording): SentPrompt {
 }
 
 /** The same for every request of a question, whichever release sends it. */
-export function promptFor({ question, toolbox }: Asked): Pick<ModelRequest, 'system' | 'tools'> {
-	const { defaultOpening, sections, tools } = (toolbox.setup.prompt ??= writePrompt(
-		toolbox,
-		WORDING,
-	));
+export function promptFor({
+	question,
+	toolbox,
+}: Asked): Pick<ModelRequest, 'system' | 'tools' | 'outputFormat'> {
+	const { outputSchema } = toolbox.setup.agent;
+	const { defaultOpening, sections, tools, outputFormat } = (toolbox.setup.prompt ??= {
+		...writePrompt(toolbox, WORDING),
+		outputFormat: outputSchema && outputFormatOf(outputSchema),
+	});
 	const system = [question.systemPrompt || defaultOpening, sections].filter(Boolean).join('\n\n');
-	return { system, tools };
+	return { system, tools, outputFormat };
 }

@@ -1,39 +1,79 @@
-import type { CallReport, Message } from '../models/model';
-import type { Work } from '../run/work';
-import { isSettled, ranOf, type SettledCall } from '../calls/call';
+import { visibleArgs } from '../calls/arguments';
+import { type Call, isSettled, ranOf, type SettledCall } from '../calls/call';
+import { digest, isObject } from '../json';
+import type { CallReport, Image, Message, RetoldCall } from '../models/model';
+import type { Turn } from '../run/state';
+import type { Asked, Work } from '../run/work';
+import { CALL_TOOL } from '../tools/builtInTools';
+import { IMAGE_TYPES, LARGEST_IMAGE } from './attachments';
 
-const IMAGE_TYPES = ['image/png', 'image/jpeg', 'image/gif', 'image/webp'];
-
-/** Anthropic's limit for one image, the lowest of the three. */
-const LARGEST_IMAGE = 5 * 1024 * 1024;
-
-function report({ toolbox }: Work, call: SettledCall): CallReport {
-	const ran = ranOf(call);
-	const files = toolbox.setup.agent.sendImages ? (ran?.files ?? []) : [];
-	return {
-		...call.request,
-		text: call.result,
-		isError: ran?.outcome !== 'success',
-		images: files
-			.filter(
-				({ mimeType, data }) => IMAGE_TYPES.includes(mimeType) && data.length <= LARGEST_IMAGE,
-			)
-			.map(({ mimeType, data }) => ({ mimeType, data })),
-	};
+/** What the model is now shown of a call's result. */
+export function shownResult(
+	{ question, toolbox }: Asked,
+	call: SettledCall,
+): { text: string; images: Image[] } {
+	const replaced = question.conversation.replacedResults[call.id];
+	if (replaced !== undefined) return { text: replaced, images: [] };
+	const files = toolbox.setup.agent.sendImages ? (ranOf(call)?.files ?? []) : [];
+	const images = files
+		.filter(({ mimeType, data }) => IMAGE_TYPES.includes(mimeType) && data.length <= LARGEST_IMAGE)
+		.map(({ mimeType, data }) => ({ mimeType, data }));
+	return { text: call.result, images };
 }
 
-/** The conversation so far. It only ever grows at the end, which signatures and prompt caches rely on. */
-export function transcript(work: Work): Message[] {
-	const { history, text, turns } = work.question;
-	const messages: Message[] = [...history, { role: 'user', text }];
-	for (const { native, calls, feedback } of turns) {
-		messages.push({ role: 'turn', native: native?.message, hasPastChanged: false });
-		if (calls.length > 0)
-			messages.push({
-				role: 'results',
-				reports: calls.filter(isSettled).map((call) => report(work, call)),
-			});
-		if (feedback) messages.push({ role: 'user', text: feedback });
-	}
+function retoldIdentity({ id, request }: Call): Pick<RetoldCall, 'id' | 'name'> {
+	// A model may have called a name that no API takes back.
+	const name = request.name.replace(/[^\w-]/g, '_').slice(0, 64) || 'unnamed';
+	return { id: digest(id).slice(0, 9), name };
+}
+
+/** With the arguments that the model asked for, since the result tells it of an edit. */
+function retoldCall({ toolbox }: Work, call: Call): RetoldCall {
+	const visible = visibleArgs(toolbox, { ...call, args: call.requestedArgs ?? call.args });
+	const args = isObject(visible) ? visible : {};
+	if (call.request.name !== CALL_TOOL.name) return { ...retoldIdentity(call), args };
+	const name =
+		call.kind === 'tool' && call.toolset !== null ? toolbox.toolOf(call).alias : call.tool;
+	return { ...retoldIdentity(call), args: { name, arguments: args } };
+}
+
+function turnMessages(
+	work: Work,
+	{ text, native, calls, feedback }: Turn,
+	index: number,
+): Message[] {
+	const { retoldTurns, turnsWithChangedPast } = work.question.conversation;
+	const own = index < retoldTurns ? null : native?.message;
+	const reports = calls.filter(isSettled).map(
+		(call): CallReport => ({
+			...(own ? call.request : retoldIdentity(call)),
+			...shownResult(work, call),
+			isError: ranOf(call)?.outcome !== 'success',
+		}),
+	);
+	const messages: Message[] = [];
+	if (own)
+		messages.push({ role: 'turn', native: own, hasPastChanged: index < turnsWithChangedPast });
+	else if (text.trim() || calls.length > 0)
+		messages.push({ role: 'retoldTurn', text, calls: calls.map((call) => retoldCall(work, call)) });
+	if (reports.length > 0) messages.push({ role: 'results', reports });
+	if (feedback) messages.push({ role: 'user', text: feedback });
 	return messages;
+}
+
+/** The memory, and the question. Its notes come last, after all that other questions share. */
+export async function opening({ host, index, question }: Work, addition = ''): Promise<Message[]> {
+	const { notes, files } = question.conversation;
+	const noted = notes.length > 0 ? `[${notes.join(' ')}]` : '';
+	const text = [question.text, addition, noted].filter(Boolean).join('\n\n');
+	const attached = await Promise.all(
+		files.map(async ({ key, ...file }) => ({ ...file, data: await host.readFile(index, key) })),
+	);
+	return [...question.history, { role: 'user', text, files: attached }];
+}
+
+/** Signatures and prompt caches rely on it growing only at the end, unless a model refuses it. */
+export async function transcript(work: Work): Promise<Message[]> {
+	const turns = work.question.turns.flatMap((turn, index) => turnMessages(work, turn, index));
+	return [...(await opening(work)), ...turns];
 }

@@ -1,7 +1,9 @@
-import { Fault } from '../fault';
-import type { ModelReply } from '../models/model';
+import { Fault, toFault } from '../fault';
+import type { ModelReply, Usage } from '../models/model';
 import type { Asking } from '../models/modelClient';
 import { excerpt } from '../text';
+import { recover } from './recover';
+import type { Question } from './state';
 import type { Work } from './work';
 
 const TRIES = 3;
@@ -27,26 +29,37 @@ function unusableFault({ ending, reason }: ModelReply): Fault {
 			`The model's reply was cut off (${why})`,
 			'Raise the Max Output Tokens option, or ask for less.',
 		);
-	return new Fault(
-		'model',
-		`The model's reply was empty or malformed ${TRIES} times (${why})`,
-		'Try again, or try another model.',
-	);
+	return new Fault('garbled', why, 'Try again, or try another model.');
 }
 
-/** A reply that may enter the conversation. Empty, malformed and refused ones never do. */
-export async function askModel(
-	{ host, index, question, toolbox }: Work,
-	request: Asking,
-): Promise<ModelReply> {
-	const model = await host.model(index);
-	for (let tries = 1; ; tries++) {
-		const reply = await model.reply(toolbox.setup.agent, request);
-		question.usage.inputTokens += reply.usage.inputTokens;
-		question.usage.cachedInputTokens += reply.usage.cachedInputTokens;
-		question.usage.outputTokens += reply.usage.outputTokens;
-		if (isUsable(reply)) return reply;
-		if (tries === TRIES || reply.ending === 'refused' || reply.ending === 'cutOff')
-			throw unusableFault(reply);
+function tally({ usage }: Question, used: Usage): void {
+	usage.inputTokens += used.inputTokens;
+	usage.cachedInputTokens += used.cachedInputTokens;
+	usage.outputTokens += used.outputTokens;
+}
+
+/** A reply that may enter the conversation, or the fault in place of it. */
+async function askOnce(work: Work, asking: Asking): Promise<ModelReply | Fault> {
+	const { host, index, question, toolbox } = work;
+	const fallback = question.conversation.usesFallback && (await host.fallbackModel?.(index));
+	const model = fallback || (await host.model(index));
+	const reply = await model.reply(toolbox.setup.agent, asking).catch(toFault);
+	if (reply instanceof Fault) return reply;
+	tally(question, reply.usage);
+	return isUsable(reply) ? reply : unusableFault(reply);
+}
+
+/** `write` gives the request anew for each try, since a refusal may change the conversation. */
+export async function askModel(work: Work, write: () => Promise<Asking>): Promise<ModelReply> {
+	for (let garbled = 0; ; ) {
+		const asking = await write();
+		const result = await askOnce(work, asking);
+		if (!(result instanceof Fault)) return result;
+		if (result.code !== 'garbled') {
+			if (!recover(work, result, asking.outputFormat !== undefined)) throw result;
+		} else if (++garbled === TRIES) {
+			const message = `The model's reply was empty or malformed ${TRIES} times (${result.message})`;
+			throw new Fault('model', message, result.remedy);
+		}
 	}
 }

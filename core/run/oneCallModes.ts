@@ -3,6 +3,7 @@ import { ranOf, type Ran, type SettledCall } from '../calls/call';
 import { renderResult } from '../calls/callResult';
 import { Fault } from '../fault';
 import type { JsonObject } from '../json';
+import { opening, shownResult } from '../prompt/transcript';
 import { WORDING } from '../prompt/wording';
 import { askModel } from './askModel';
 import { settledCalls, warn } from './state';
@@ -30,17 +31,14 @@ export function chosenCall({ question, toolbox }: Work): SettledCall | undefined
 }
 
 async function askAbout(work: Work, call: SettledCall, task: string): Promise<string> {
-	const { systemPrompt, history, text } = work.question;
-	const reply = await askModel(work, {
-		system: `${systemPrompt || WORDING.defaultOpening}\n\n${task}`,
-		messages: [
-			...history,
-			{
-				role: 'user',
-				text: `${text}\n\n<tool_result tool=${JSON.stringify(call.tool)}>\n${call.result}\n</tool_result>`,
-			},
-		],
-		tools: [],
+	const reply = await askModel(work, async () => {
+		const { text } = shownResult(work, call);
+		const result = `<tool_result tool=${JSON.stringify(call.tool)}>\n${text}\n</tool_result>`;
+		return {
+			system: `${work.question.systemPrompt || WORDING.defaultOpening}\n\n${task}`,
+			messages: await opening(work, result),
+			tools: [],
+		};
 	});
 	if (reply.ending === 'complete' && reply.text.trim()) return reply.text;
 	throw new Fault(

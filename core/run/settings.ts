@@ -1,5 +1,6 @@
 import { z } from 'zod/v4';
 import { MODEL_APIS, type ModelApiName } from '../models/apis';
+import { REASONING_EFFORTS } from '../models/model';
 import { jsonObject } from '../storedShape';
 
 export const modelApiName = z.custom<ModelApiName>((name) => String(name) in MODEL_APIS);
@@ -36,6 +37,8 @@ export const agentSettings = z.object({
 	model: z.string(),
 	temperature: z.number().optional(),
 	maxOutputTokens: z.number().optional(),
+	reasoningEffort: z.enum(REASONING_EFFORTS).optional(),
+	extraBody: jsonObject.optional(),
 	mode: z.enum(['agent', 'oneShot', 'singleTool']),
 	maxSteps: z.number(),
 	toolSearch: z.enum(['auto', 'on', 'off']),

@@ -3,6 +3,7 @@ import { Fault, type FaultCode, toFault } from '../fault';
 import type { JsonObject } from '../json';
 import { DEFAULTS } from '../limits';
 import { memo } from '../memo';
+import { chooseFiles, type OfferedFile } from '../prompt/attachments';
 import { checkTemplate } from '../template';
 import type { ToolSource } from '../tools/toolSource';
 import { randomId } from '../randomId';
@@ -12,6 +13,7 @@ import { checkToolset } from '../tools/checkToolset';
 import type { AgentSettings, ToolsetSettings } from './settings';
 import {
 	failure,
+	newConversation,
 	type Question,
 	type Run,
 	type Setup,
@@ -34,6 +36,9 @@ export interface QuestionInput {
 	toolsets: ToolsetInput[];
 	history: Question['history'];
 	mappedArgs?: JsonObject;
+	/** When it was asked, in a sentence for the model. */
+	dateNote: string;
+	files: OfferedFile[];
 }
 
 async function discover(source: ToolSource, uses: ToolsetSettings[]): Promise<StoredCatalog> {
@@ -117,6 +122,7 @@ function blankQuestion(text: string): Question {
 		fixedValues: [],
 		history: [],
 		turns: [],
+		conversation: newConversation(),
 		usage,
 		warnings: [],
 		reportedCalls: 0,
@@ -169,7 +175,18 @@ export async function startRun(
 		const fixedValues = toolsets
 			.filter(({ source }) => !(places.get(source) instanceof Fault))
 			.map((toolset) => toolset.fixedValues);
-		return { ...blankQuestion(text), setup, systemPrompt, history, mappedArgs, fixedValues };
+		const { files, leftOut } = chooseFiles(input.files, agent);
+		const conversation = newConversation([input.dateNote, ...leftOut], files);
+		return {
+			...blankQuestion(text),
+			setup,
+			systemPrompt,
+			history,
+			mappedArgs,
+			fixedValues,
+			conversation,
+			warnings: leftOut,
+		};
 	}
 
 	for (const input of inputs)

@@ -5,7 +5,7 @@ import { jsonObject } from '../storedShape';
 import { agentSettings, modelApiName, toolsetSettings } from './settings';
 
 /** Parked executions store a run, so a change to its shape needs a new version and a migration. */
-export const STATE_VERSION = 2;
+export const STATE_VERSION = 3;
 
 const tool = z.object({
 	name: z.string(),
@@ -40,6 +40,8 @@ const sentPrompt = z.object({
 	defaultOpening: z.string(),
 	sections: z.string(),
 	tools: z.array(z.object({ name: z.string(), description: z.string(), schema: jsonObject })),
+	/** The Output Schema as the API's structured output takes it, until an API refuses it. */
+	outputFormat: jsonObject.optional(),
 });
 
 /** Settings that questions share. A run holds each distinct set once. */
@@ -57,7 +59,7 @@ const turn = z.object({
 	/** What the model wrote beside its calls. */
 	text: z.string(),
 	calls: z.array(call),
-	/** The provider's own form of the turn. Null when the arguments were mapped without a model. */
+	/** The provider's own form of the turn. Null when the arguments were mapped without a model, and its message when it is to be retold. */
 	native: z.object({ api: modelApiName, message: z.unknown() }).nullable(),
 	/** Our reply to a turn that had no calls and was not an acceptable answer. */
 	feedback: z.string().optional(),
@@ -79,6 +81,25 @@ const ending = z.discriminatedUnion('finishReason', [
 	}),
 ]);
 
+/** One of the files on the question's item, which n8n keeps. */
+const questionFile = z.object({ key: z.string(), fileName: z.string(), mimeType: z.string() });
+
+/** How a question is put to the model, apart from its text and turns. */
+const conversation = z.object({
+	/** Sentences that follow the question, such as its date. */
+	notes: z.array(z.string()),
+	files: z.array(questionFile),
+	usesFallback: z.boolean(),
+	/** So many of the first turns are sent from their text and calls, and not in their own form. */
+	retoldTurns: z.number(),
+	/** So many of the first turns came before something earlier was shortened or left out. */
+	turnsWithChangedPast: z.number(),
+	/** By call id, the text that is sent in place of a result and its images. */
+	replacedResults: z.record(z.string(), z.string()),
+	/** Set once the context window has proved too small for Max Result Characters. */
+	pageCharacters: z.number().nullable(),
+});
+
 const question = z.object({
 	text: z.string(),
 	/** Absent when the question's own settings were at fault, so that it never began. */
@@ -89,6 +110,7 @@ const question = z.object({
 	mappedArgs: jsonObject.optional(),
 	history: z.array(z.object({ role: z.enum(['user', 'assistant']), text: z.string() })),
 	turns: z.array(turn),
+	conversation,
 	usage: z.object({
 		inputTokens: z.number(),
 		cachedInputTokens: z.number(),
@@ -121,8 +143,24 @@ export type SentPrompt = z.output<typeof sentPrompt>;
 export type Setup = z.output<typeof setup>;
 export type Turn = z.output<typeof turn>;
 export type Ending = z.output<typeof ending>;
+export type QuestionFile = z.output<typeof questionFile>;
 export type Question = z.output<typeof question>;
 export type Run = z.output<typeof run>;
+
+export function newConversation(
+	notes: string[] = [],
+	files: QuestionFile[] = [],
+): Question['conversation'] {
+	return {
+		notes,
+		files,
+		usesFallback: false,
+		retoldTurns: 0,
+		turnsWithChangedPast: 0,
+		replacedResults: {},
+		pageCharacters: null,
+	};
+}
 
 export function callsOf({ turns }: Question): Call[] {
 	return turns.flatMap(({ calls }) => calls);

@@ -5,6 +5,7 @@ import { violationOf } from '../schema/check';
 import { propertiesOf, requiredOf, typesOf } from '../schema/walk';
 import { excerpt, withoutCodeFence } from '../text';
 import { askModel } from './askModel';
+import { StreamedText } from './streamedText';
 import type { Work } from './work';
 import { concealedNames, parametersOfTool } from '../tools/toolSchemas';
 import { planTurn } from '../calls/plan';
@@ -84,11 +85,13 @@ export async function takeTurn(work: Work): Promise<void> {
 		return planTurn(work, { text: '', native: null, requests: [{ name: offered.alias, args }] });
 	}
 	const streams = host.stream && mode === 'agent' && !outputSchema;
-	const reply = await askModel(work, {
+	const streamed = streams ? new StreamedText((text) => host.stream?.(index, text)) : undefined;
+	const reply = await askModel(work, async () => ({
 		...promptFor(work),
-		messages: transcript(work),
-		beginText: streams ? () => (text) => host.stream?.(index, text) : undefined,
-	});
+		messages: await transcript(work),
+		beginText: streamed && (() => streamed.begin()),
+	}));
+	streamed?.end();
 	if (reply.calls.length > 0 || reply.ending === 'interim') {
 		if (streams && reply.text) host.stream?.(index, '\n\n');
 		return planTurn(work, {

@@ -21,6 +21,8 @@ export interface Host {
 	model(question: number): Promise<Model>;
 	/** Absent when the agent has no fallback model. */
 	fallbackModel?(question: number): Promise<Model>;
+	/** One of the question's files, in base64. */
+	readFile(question: number, key: string): Promise<string>;
 	source(question: number, node: string): Promise<ToolSource>;
 	stream?(question: number, text: string): void;
 }

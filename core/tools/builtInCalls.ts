@@ -1,7 +1,7 @@
 import { allow, applyEvent, block } from '../calls/applyEvent';
 import { type Call, type CallIdentity, ranOf } from '../calls/call';
 import { isObject, type JsonObject } from '../json';
-import { callsOf } from '../run/state';
+import { settledCalls } from '../run/state';
 import type { Work } from '../run/work';
 import { violationOf } from '../schema/check';
 import { listSome } from '../text';
@@ -18,10 +18,10 @@ async function findTools({ toolbox }: Work, query: string): Promise<string> {
 	);
 }
 
-function readResultPage({ question, toolbox }: Work, { id, page }: JsonObject): string {
-	const cut = callsOf(question).find((call) => call.id === id);
-	const whole = cut && ranOf(cut)?.wholeResult;
-	return whole ? pageOf(toolbox, String(id), whole, Number(page)) : 'No cut result has that id.';
+function readResultPage(work: Work, { id, page }: JsonObject): string {
+	const cut = settledCalls(work.question).find((call) => call.id === id);
+	if (!cut) return 'No cut result has that id.';
+	return pageOf(work, cut.id, ranOf(cut)?.wholeResult ?? cut.result, Number(page));
 }
 
 /** Choosing a prompt as a skill is the workflow's consent to fetch it. */

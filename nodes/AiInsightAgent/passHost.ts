@@ -11,6 +11,7 @@ import { hasPendingNodes } from '../shared/internals/storedExecution';
 import { openJournal } from '../shared/journal';
 import { runSubWorkflow } from '../shared/subWorkflow';
 import { AnswerStream } from './answerStream';
+import { readFile } from './questionFiles';
 import type { Parts } from './readRun';
 import { LogView } from './logView';
 import type { StoredRun } from './runStore';
@@ -42,6 +43,7 @@ export async function hostFor(
 		board,
 		journal: openJournal(context),
 		hasPendingNodes: hasPendingNodes(context),
+		readFile: (question, key) => readFile(context, stored.items[question], key),
 		source: (question, node) => subNodes.source(question, node),
 		async model(question) {
 			const account = await accounts(question);

@@ -98,20 +98,57 @@ const modelOptions: INodeProperties[] = [
 		'You help the support team. Be brief.',
 		4,
 	),
-	numberOption(
-		'maxOutputTokens',
-		'Max Output Tokens',
-		16_000,
-		'The longest reply, thinking included',
+	// A Chat Model node has these settings itself.
+	...shownWhen(
+		{ '/provider': ['openai', 'anthropic', 'gemini'] },
+		numberOption(
+			'maxOutputTokens',
+			'Max Output Tokens',
+			16_000,
+			'The longest reply, thinking included',
+		),
+		{
+			displayName: 'Temperature',
+			name: 'temperature',
+			type: 'number',
+			typeOptions: { minValue: 0, maxValue: 2, numberPrecision: 1 },
+			default: 1,
+			description: 'Many reasoning models refuse this setting',
+		},
+		{
+			displayName: 'Reasoning Effort',
+			name: 'reasoningEffort',
+			type: 'options',
+			default: 'medium',
+			description: 'How long a reasoning model thinks. More effort takes more time and tokens.',
+			options: [
+				{ name: 'Low', value: 'low' },
+				{ name: 'Medium', value: 'medium' },
+				{ name: 'High', value: 'high' },
+			],
+		},
+		{
+			displayName: 'Extra Body Fields',
+			name: 'extraBody',
+			type: 'json',
+			default: '{}',
+			description: "Merged into each request, under the names that the provider's API uses",
+		},
 	),
 	{
-		displayName: 'Temperature',
-		name: 'temperature',
-		type: 'number',
-		typeOptions: { minValue: 0, maxValue: 2, numberPrecision: 1 },
-		default: 1,
-		description: 'Many reasoning models refuse this setting',
+		...switchOption(
+			'useFallback',
+			'Use a Fallback Model',
+			'Whether a Chat Model node carries on the conversation when the first model is down or out of quota',
+		),
+		noDataExpression: true,
 	},
+	switchOption(
+		'sendFiles',
+		"Send Item's Files to Model",
+		"Whether the images and PDFs on the question's item go to the model",
+		true,
+	),
 	numberOption(
 		'modelTimeout',
 		'Model Timeout',
@@ -134,7 +171,7 @@ const modelOptions: INodeProperties[] = [
 	switchOption(
 		'sendImages',
 		'Send Images to Model',
-		'Whether images in results go to the model. Turn it off for a model that takes only text.',
+		'Whether images go to the model. Turn it off for a model that takes only text.',
 		true,
 	),
 	...shownWhen(

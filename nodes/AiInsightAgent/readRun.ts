@@ -9,9 +9,11 @@ import { Toolbox } from '../../core/tools/toolbox';
 import { Fault, toFault } from '../../core/fault';
 import { digest } from '../../core/json';
 import { memo } from '../../core/memo';
+import { dateNote } from '../../core/prompt/dateNote';
 import { perItem } from '../shared/parameters';
 import type { Accounts } from './account';
 import { loadHistory } from './memory';
+import { offeredFiles } from './questionFiles';
 import { readQuestion, readQuestionOptions, type RunOptions, usesModel } from './readSettings';
 import type { SubNodes } from './subNodes';
 import { approvalBranch, assertWorkflowIsSound, WIRING_REMEDY } from './wiring';
@@ -37,6 +39,7 @@ function questionReader(
 	const optionsAt = perItem(context, ['options', 'model'], (item) =>
 		readQuestionOptions(context, item),
 	);
+	const askedAt = dateNote(Date.now(), context.getTimezone());
 	const remembers = hasMemory(context);
 	// Questions for which a tool node offers the same definitions share one catalog.
 	const alike = new Map<string, ToolSource>();
@@ -65,7 +68,7 @@ function questionReader(
 
 	return async (index) => {
 		const text = readQuestion(context, index);
-		const { agent, systemPrompt, mappedArgs, nodesWithoutApproval } = optionsAt(index);
+		const { agent, systemPrompt, mappedArgs, nodesWithoutApproval, sendFiles } = optionsAt(index);
 		const api = usesModel(agent) ? (await accounts(index)).api : undefined;
 		if (api && !agent.model)
 			throw new Fault('input', 'No model is chosen', 'Pick one in the Model field.');
@@ -75,6 +78,8 @@ function questionReader(
 			mappedArgs,
 			agent: { ...agent, api },
 			toolsets: await toolsetsOf(index, nodesWithoutApproval),
+			dateNote: askedAt,
+			files: api && sendFiles ? await offeredFiles(context, context.getInputData()[index]) : [],
 			history: remembers ? await loadHistory(subNodes, index) : [],
 		};
 	};

@@ -3,6 +3,8 @@ import type { AgentSettings } from '../../core/run/settings';
 import { Fault } from '../../core/fault';
 import { type JsonObject, readJsonObject } from '../../core/json';
 import { DEFAULTS } from '../../core/limits';
+import { assertIsExtra } from '../../core/models/extraBody';
+import { REASONING_EFFORTS } from '../../core/models/model';
 import { TYPE_NAMES } from '../../core/schema/dialect';
 import { inlineReferences } from '../../core/schema/inline';
 import { typesOf } from '../../core/schema/walk';
@@ -26,6 +28,8 @@ export interface RunOptions {
 	modelTimeoutMs: number;
 	/** A hard cap. Without it, an outage is ridden out. */
 	modelRetries?: number;
+	/** Absent in runs from before there was one. */
+	useFallback?: boolean;
 	auditWorkflowId: string;
 }
 
@@ -34,6 +38,7 @@ export interface QuestionOptions {
 	systemPrompt: string;
 	mappedArgs?: JsonObject;
 	nodesWithoutApproval: string[];
+	sendFiles: boolean;
 }
 
 const count = (value: unknown, label: string, fallback: number, min = 1): number =>
@@ -63,6 +68,7 @@ export function readRunOptions(context: IExecuteFunctions): RunOptions {
 		modelRetries: readText(option('modelRetries'))
 			? count(option('modelRetries'), 'Model Retries', 0, 0)
 			: undefined,
+		useFallback: readBoolean(option('useFallback'), 'Use a Fallback Model', false),
 		auditWorkflowId: readText(
 			found(context, 0, readLocator(option('auditWorkflow')), {
 				path: 'options.auditWorkflow.value',
@@ -125,6 +131,10 @@ export function readQuestionOptions(context: IExecuteFunctions, item: number): Q
 		maxOutputTokens: given(options.maxOutputTokens)
 			? count(options.maxOutputTokens, 'Max Output Tokens', 1)
 			: undefined,
+		reasoningEffort: given(options.reasoningEffort)
+			? readChoice(options.reasoningEffort, 'Reasoning Effort', REASONING_EFFORTS)
+			: undefined,
+		extraBody: object('extraBody', 'Extra Body Fields'),
 		maxSteps: count(options.maxSteps, 'Max Steps', DEFAULTS.maxSteps),
 		toolSearch: readChoice(options.toolSearch, 'Tool Search', ['auto', 'on', 'off']),
 		resultCharacters: count(
@@ -146,6 +156,7 @@ export function readQuestionOptions(context: IExecuteFunctions, item: number): Q
 		template,
 		comment: readBoolean(options.comment, 'Add Comment by the Model', false),
 	};
+	assertIsExtra(agent.extraBody ?? {});
 	if (agent.presentation === 'template' && !agent.template)
 		throw new Fault(
 			'setup',
@@ -165,6 +176,7 @@ export function readQuestionOptions(context: IExecuteFunctions, item: number): Q
 		systemPrompt: readText(options.systemPrompt),
 		mappedArgs: isMapped ? object('toolArguments', 'Tool Arguments') : undefined,
 		nodesWithoutApproval: readList(options.nodesWithoutApproval),
+		sendFiles: readBoolean(options.sendFiles, "Send Item's Files to Model", true),
 	};
 }
 

@@ -1,5 +1,6 @@
 import type { IExecuteFunctions, INodeExecutionData, ISourceData } from 'n8n-workflow';
 import type { AuditRow } from '../../core/calls/auditRow';
+import { migrateVersion2Run, type Version2Run } from '../../core/run/migrations/version2Run';
 import { type Run, run as runShape } from '../../core/run/state';
 import { assertStoredShape } from '../../core/storedShape';
 import { assertNotNewer } from '../shared/board';
@@ -28,9 +29,11 @@ export class RunStore {
 
 	constructor(context: IExecuteFunctions) {
 		this.runs = context.getContext('node').runs ??= {};
-		for (const { run } of this.all()) {
-			assertNotNewer(run.version);
-			assertStoredShape(runShape, run);
+		for (const stored of this.all()) {
+			const found = stored.run as Run | Version2Run;
+			assertNotNewer(found.version);
+			if (found.version === 2) stored.run = migrateVersion2Run(found);
+			assertStoredShape(runShape, stored.run);
 		}
 		this.pass = passNumber(context);
 		for (const stored of this.all())

@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { answerOf } from '../../core/run/answer';
 import { AuditLog } from '../../core/calls/auditLog';
+import { dateNote } from '../../core/prompt/dateNote';
 import { runPass } from '../../core/run/loop';
 import { TOOLSET_DEFAULTS } from '../../core/run/toolsetDefaults';
 import { emptyBoard } from '../../core/waiting/board';
@@ -118,6 +119,7 @@ export function questionInputs({
 	questions = ['Go'],
 	agent = {},
 	settings = {},
+	input = {},
 }) {
 	const toolsets = sources.map((source) => ({
 		node: source.name,
@@ -130,12 +132,15 @@ export function questionInputs({
 		systemPrompt: '',
 		history: [],
 		toolsets,
+		dateNote: dateNote(Date.now(), 'UTC'),
+		files: [],
 		agent: { ...AGENT, api, ...agent },
+		...input,
 	}));
 }
 
 /** Drives the loop as the node does, with the run serialised between any two passes. Its items are a rule's. */
-export async function loopWith({ model, ...setup }) {
+export async function loopWith({ model, host: ownHost, ...setup }) {
 	const board = emptyBoard('1');
 	const journal = new Journal(memoryKeys(), { counts: {}, isBehind: false });
 	const loop = {
@@ -153,6 +158,7 @@ export async function loopWith({ model, ...setup }) {
 				hasPendingNodes: true,
 				model: async () => model,
 				source: async (_question, node) => setup.sources.find(({ name }) => name === node),
+				...ownHost,
 			};
 			const returned = items.map((item) => readReturned(item, loop.run.id, 'Rule'));
 			const result = await runPass(loop.run, host, returned);

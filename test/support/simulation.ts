@@ -34,7 +34,7 @@ const copy = (value) => JSON.parse(JSON.stringify(value));
 /** Makes the calls that the question lists as `[name, args]`, turn by turn. */
 export const plannedModel = {
 	async reply(_settings, { messages }) {
-		const { turns } = JSON.parse(messages[0].text);
+		const { turns } = JSON.parse(messages[0].text.split('\n')[0]);
 		const turn = turns[messages.filter(({ role }) => role === 'results').length] ?? [];
 		if (turn === 'fail') throw new Error('The model is down');
 		const calls = turn.map(([name, args], n) => ({ id: `${n}`, name, args }));

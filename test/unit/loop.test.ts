@@ -10,7 +10,7 @@ const usage = { inputTokens: 1, cachedInputTokens: 0, outputTokens: 1 };
 /** Makes the calls that the question lists, and answers with their results. */
 const model = {
 	async reply(_settings, { messages }) {
-		const { number, turns } = JSON.parse(messages[0].text);
+		const { number, turns } = JSON.parse(messages[0].text.split('\n')[0]);
 		const results = messages.filter(({ role }) => role === 'results');
 		const turn = turns[results.length];
 		const calls = (turn ?? []).map((name, n) => ({

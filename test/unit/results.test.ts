@@ -101,8 +101,9 @@ describe('result-oversized', () => {
 				fc.integer({ min: 2, max: 20 }),
 				(text, size) => {
 					const toolbox = { setup: { agent: { resultCharacters: size } }, builtIns: () => [] };
+					const question = { conversation: { pageCharacters: null } };
 					const pages = Array.from({ length: Math.ceil(text.length / size) }, (_, n) =>
-						pageOf(toolbox, 'id', text, n + 1).replace(/\n\[[^\]]*\]$/, ''),
+						pageOf({ toolbox, question }, 'id', text, n + 1).replace(/\n\[[^\]]*\]$/, ''),
 					);
 					return pages.join('') === text && pages.every((page) => page.isWellFormed());
 				},

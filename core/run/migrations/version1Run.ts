@@ -6,6 +6,7 @@ import { VERSION_1_WORDING } from '../../prompt/wording';
 import { Toolbox } from '../../tools/toolbox';
 import type { Vote } from '../../waiting/vote';
 import { type Ending, failure, type Question, type Run, type Setup } from '../state';
+import { migrateVersion2Run, type Version2Run } from './version2Run';
 
 interface Version1Call {
 	id: string;
@@ -30,7 +31,7 @@ interface Version1Call {
 	executionId?: string;
 }
 
-interface Version1Question extends Omit<Question, 'turns' | 'ending'> {
+interface Version1Question extends Omit<Question, 'turns' | 'ending' | 'conversation'> {
 	turns: Array<{ native?: unknown; calls: Version1Call[]; feedback?: string }>;
 	ending?: {
 		finishReason: Ending['finishReason'];
@@ -137,7 +138,7 @@ function migrateQuestion(
 	question: Version1Question,
 	setups: Setup[],
 	nodeNames: string[],
-): Question {
+): Version2Run['questions'][number] {
 	const api = question.setup === undefined ? undefined : setups[question.setup].agent.api;
 	return {
 		...question,
@@ -152,13 +153,13 @@ function migrateQuestion(
 }
 
 export function migrateVersion1Run(old: Version1Run, nodeNames: string[]): Run {
-	const run: Run = {
+	const run = migrateVersion2Run({
 		...old,
 		version: 2,
 		nextPassId: old.id,
 		predatesJournal: true,
 		questions: old.questions.map((question) => migrateQuestion(question, old.setups, nodeNames)),
-	};
+	});
 	// Version 1 stored no prompt, and wrote it anew for each request.
 	for (const setup of run.setups)
 		setup.prompt = writePrompt(Toolbox.of(run, setup), VERSION_1_WORDING);

@@ -10,6 +10,8 @@ export interface Conversation {
 	/** Every user and assistant text, in order. */
 	texts: string[];
 	question: string;
+	/** What the agent says after the question, such as its date. */
+	note?: string;
 	tools: Array<{ name: string; description: string; schema: Body }>;
 	/** The results so far. */
 	results: string[];

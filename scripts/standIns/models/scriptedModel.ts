@@ -5,6 +5,7 @@ import { anthropic } from './anthropic';
 import { type Body, type Conversation, Refusal, type Step } from './dialect';
 import { gemini } from './gemini';
 import { openaiChat, openaiResponses } from './openai';
+import { checkSettings } from './settings';
 
 export const MODEL_KEY = 'scripted-key-1234567890';
 export const MODEL_NAME = 'scripted-model';
@@ -42,6 +43,18 @@ function sendEvents(response: ServerResponse, events: Body[]): void {
 	response.end();
 }
 
+/** The agent follows a question with a note in brackets, which scripts read apart from it. */
+function withNoteApart(conversation: Conversation): Conversation {
+	const NOTE = /\n\n\[(Asked on .*)\]$/;
+	const { question, texts } = conversation;
+	return {
+		...conversation,
+		question: question.replace(NOTE, ''),
+		texts: texts.map((each) => each.replace(NOTE, '')),
+		note: texts.map((each) => NOTE.exec(each)?.[1]).findLast(Boolean),
+	};
+}
+
 /** A stand-in for all four model APIs, which refuses what the real ones are known to refuse. */
 export async function startScriptedModel(script: Script): Promise<ScriptedModel> {
 	const requests: ScriptedModel['requests'] = [];
@@ -64,7 +77,8 @@ export async function startScriptedModel(script: Script): Promise<ScriptedModel>
 		const raw = await text(request);
 		const body = JSON.parse(raw);
 		try {
-			const conversation = dialect.read(body);
+			checkSettings(body, url);
+			const conversation = withNoteApart(dialect.read(body));
 			requests.push({
 				...conversation,
 				body,
