@@ -2,19 +2,21 @@ import { randomUUID } from 'node:crypto';
 import {
 	bearerKey,
 	type Body,
+	checkFile,
 	checkTools,
 	demand,
 	demandAnswered,
 	type Dialect,
 	halves,
+	IMAGE_TYPES,
+	partsOf,
+	PDF_TYPES,
 	sign,
 	textIn,
 } from './dialect';
 
 const blocks = (message: Body, type: string): Body[] =>
-	Array.isArray(message?.content)
-		? message.content.filter((block: Body) => block.type === type)
-		: [];
+	partsOf(message ?? {}).filter((block) => block.type === type);
 
 /** A thinking block's signature binds to everything that came before it. */
 const signatureAt = ({ system, tools, messages }: Body, place: number): string =>
@@ -27,6 +29,13 @@ function checkSubschema({ properties = {}, items, exclusiveMinimum }: Body): voi
 		!Array.isArray(items) && typeof exclusiveMinimum !== 'boolean',
 		'JSON schema is invalid. It must match JSON Schema draft 2020-12',
 	);
+}
+
+function fileTypes({ type, source }: Body): string[] {
+	if (type === 'text' || type === 'tool_result') return [];
+	demand(type === 'image' || type === 'document', `Input tag '${type}' is not an expected tag`);
+	demand(source?.type === 'base64', `${type}.source: Field required`);
+	return [checkFile(source.media_type, source.data, type === 'image' ? IMAGE_TYPES : PDF_TYPES)];
 }
 
 function startOf(block: Body): Body {
@@ -67,11 +76,13 @@ export const anthropic: Dialect = {
 				uses.map(({ id }) => id),
 				blocks(messages[place + 1], 'tool_result').map(({ tool_use_id: id }) => id),
 			);
-			if (uses.length > 0)
-				demand(
-					message.content[0].signature === signatureAt(body, place),
-					'Invalid `signature` in `thinking` block',
-				);
+			for (const { id } of uses)
+				demand(/^[\w-]+$/.test(id), 'tool_use.id: String should match pattern');
+			for (const { text } of blocks(message, 'text'))
+				demand(text.trim(), 'messages: text content blocks must contain non-whitespace text');
+			// A turn may come without its thinking, but not with thinking that was altered.
+			for (const { signature } of blocks(message, 'thinking'))
+				demand(signature === signatureAt(body, place), 'Invalid `signature` in `thinking` block');
 		});
 		const results = messages.flatMap((message: Body) => blocks(message, 'tool_result'));
 		const spoken = messages.filter(({ content }: Body) => textIn(content));
@@ -82,6 +93,10 @@ export const anthropic: Dialect = {
 			tools,
 			results: results.map(({ content }: Body) => textIn(content)),
 			images: results.flatMap((result: Body) => blocks(result, 'image')).length,
+			files: messages
+				.filter(({ role }: Body) => role === 'user')
+				.flatMap(partsOf)
+				.flatMap(fileTypes),
 			turn: messages.filter((message: Body) => blocks(message, 'tool_use').length > 0).length,
 		};
 	},

@@ -15,7 +15,10 @@ export interface Conversation {
 	tools: Array<{ name: string; description: string; schema: Body }>;
 	/** The results so far. */
 	results: string[];
+	/** How many images the results hold. */
 	images: number;
+	/** The MIME types of the images and PDFs that came with the question. */
+	files: string[];
 	/** How many turns with calls the model has had. */
 	turn: number;
 }
@@ -102,6 +105,27 @@ export function checkTools(
 		eachSubschema(schema, checkSubschema);
 	}
 }
+
+export const IMAGE_TYPES = ['image/png', 'image/jpeg', 'image/gif', 'image/webp'];
+export const PDF_TYPES = ['application/pdf'];
+
+/** Gives the file's type. */
+export function checkFile(mimeType: string, data: unknown, allowed: string[]): string {
+	demand(allowed.includes(mimeType), `Unsupported MIME type: ${mimeType}`);
+	demand(
+		typeof data === 'string' && /^[\w+/-]+={0,2}$/.test(data),
+		'The file is not valid base64 data',
+	);
+	return mimeType;
+}
+
+export function checkDataUrl(url: unknown, allowed: string[]): string {
+	const [start, mimeType] = (typeof url === 'string' && /^data:([^;,]+);base64,/.exec(url)) || [];
+	demand(start, 'Invalid file data: expected a base64-encoded data URL');
+	return checkFile(mimeType, String(url).slice(start?.length), allowed);
+}
+
+export const partsOf = ({ content }: Body): Body[] => (Array.isArray(content) ? content : []);
 
 export function demandAnswered(asked: unknown[], answered: unknown[]): void {
 	demand(

@@ -1,13 +1,26 @@
 import {
 	type Body,
+	checkFile,
 	checkTools,
 	demand,
 	demandAnswered,
 	type Dialect,
 	halves,
+	PDF_TYPES,
 	sign,
 	textIn,
 } from './dialect';
+
+const FILE_TYPES = [
+	'image/png',
+	'image/jpeg',
+	'image/webp',
+	'image/heic',
+	'image/heif',
+	...PDF_TYPES,
+];
+/** What Google takes in place of a signature, on a call that Gemini did not make. */
+const PLACEHOLDERS = ['skip_thought_signature_validator', 'context_engineering_is_the_way_to_go'];
 
 const partsWith = (content: Body, key: string): Body[] =>
 	(content?.parts ?? []).filter((part: Body) => part[key]);
@@ -39,7 +52,7 @@ export const gemini: Dialect = {
 			);
 			if (calls.length > 0)
 				demand(
-					calls[0].thoughtSignature === signatureOf(calls[0].functionCall),
+					[signatureOf(calls[0].functionCall), ...PLACEHOLDERS].includes(calls[0].thoughtSignature),
 					'Function call is missing a thought_signature',
 				);
 		});
@@ -54,6 +67,9 @@ export const gemini: Dialect = {
 			tools,
 			results: responses.map(({ response }: Body) => response.output ?? response.error),
 			images: responses.flatMap((response: Body) => partsWith(response, 'inlineData')).length,
+			files: contents
+				.flatMap((content: Body) => partsWith(content, 'inlineData'))
+				.map(({ inlineData }: Body) => checkFile(inlineData.mimeType, inlineData.data, FILE_TYPES)),
 			turn: contents.filter((content: Body) => partsWith(content, 'functionCall').length > 0)
 				.length,
 		};

@@ -2,11 +2,15 @@ import { randomUUID } from 'node:crypto';
 import {
 	bearerKey,
 	type Body,
+	checkDataUrl,
 	checkTools,
 	demand,
 	demandAnswered,
 	type Dialect,
 	halves,
+	IMAGE_TYPES,
+	partsOf,
+	PDF_TYPES,
 	sign,
 	textIn,
 	written,
@@ -21,6 +25,25 @@ const asTool = ({ name, description, parameters }: Body): Body => ({
 });
 const count = (parts: Body[], type: string): number =>
 	parts.flat().filter((part) => part?.type === type).length;
+
+function pdfType({ filename, file_data: data }: Body = {}): string {
+	demand(filename, "Missing required parameter: 'filename'");
+	return checkDataUrl(data, PDF_TYPES);
+}
+
+function chatFileTypes({ type, image_url: image, file }: Body): string[] {
+	if (type === 'image_url') return [checkDataUrl(image?.url, IMAGE_TYPES)];
+	if (type === 'file') return [pdfType(file)];
+	demand(type === 'text', `Invalid value: '${type}'`);
+	return [];
+}
+
+function inputFileTypes(part: Body): string[] {
+	if (part.type === 'input_image') return [checkDataUrl(part.image_url, IMAGE_TYPES)];
+	if (part.type === 'input_file') return [pdfType(part)];
+	demand(part.type === 'input_text', `Invalid value: '${part.type}'`);
+	return [];
+}
 
 export const openaiChat: Dialect = {
 	matches: (path) => path.endsWith('/chat/completions'),
@@ -47,12 +70,11 @@ export const openaiChat: Dialect = {
 			) === 0,
 			'Image URLs are only allowed in user messages',
 		);
-		const images = count(
-			withRole('user').map(({ content }) => content),
-			'image_url',
+		const resultImages = withRole('user').filter(
+			(message) => messages[messages.indexOf(message) - 1]?.role === 'tool',
 		);
 		const spoken = withRole('user', 'assistant').filter(
-			({ content }) => content && count([content], 'image_url') === 0,
+			(message) => message.content && !resultImages.includes(message),
 		);
 		return {
 			system: textIn(withRole('system')[0]?.content),
@@ -60,7 +82,11 @@ export const openaiChat: Dialect = {
 			question: textIn(spoken.findLast(({ role }) => role === 'user').content),
 			tools,
 			results: withRole('tool').map(({ content }) => textIn(content)),
-			images,
+			images: resultImages.flatMap(partsOf).flatMap(chatFileTypes).length,
+			files: spoken
+				.filter(({ role }) => role === 'user')
+				.flatMap(partsOf)
+				.flatMap(chatFileTypes),
 			turn: turns.length,
 		};
 	},
@@ -135,6 +161,7 @@ export const openaiResponses: Dialect = {
 		input.forEach(({ type, id }: Body, index: number) => {
 			demand(
 				type !== 'function_call' ||
+					id === undefined ||
 					['reasoning', 'function_call', 'message'].includes(input[index - 1].type),
 				`${id} was provided without its reasoning item`,
 			);
@@ -155,6 +182,10 @@ export const openaiResponses: Dialect = {
 				outputs.map(({ output }) => output),
 				'input_image',
 			),
+			files: spoken
+				.filter(({ role }: Body) => role === 'user')
+				.flatMap(partsOf)
+				.flatMap(inputFileTypes),
 			turn: input.filter(
 				({ type }: Body, index: number) =>
 					type === 'function_call' && input[index - 1].type !== type,
