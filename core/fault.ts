@@ -32,6 +32,8 @@ export type FaultCode =
 export interface FaultDetails {
 	/** True only when it is certain that the other side did not act on the request. */
 	hadNoEffect?: boolean;
+	/** The other side said that another try is of no use. */
+	isFinal?: boolean;
 	status?: number;
 	retryAfterMs?: number;
 }

@@ -1,9 +1,12 @@
 import type { Clock } from '../clock';
+import type { Fault } from '../fault';
+import { isObject, tryParseJson } from '../json';
 import { type Fetch, guardedFetch, outgoingRequest } from '../net/guardedFetch';
 import type { Route } from '../net/network';
 import { MODEL_APIS, type ModelApi, type ModelApiName } from './apis';
 import type { ModelSource } from './model';
-import { refusalFault } from './modelFault';
+import { embeddedFault, replyFault, sortedFault } from './modelFault';
+import { errorInRefusal } from './providerError';
 
 export interface ModelAccount {
 	api: ModelApiName;
@@ -17,6 +20,16 @@ export interface ModelAccount {
 /** The SDKs add headers from n8n's environment, another key among them. Only these pass. */
 const PROTOCOL_HEADERS = ['accept', 'content-type', 'anthropic-version', 'user-agent'];
 
+/** Gateways answer 200 before they know the outcome, and the SDKs then lose the error's words. */
+async function faultIn(response: Response, label: string, now: number): Promise<Fault | undefined> {
+	if (!response.ok) return sortedFault(label, await errorInRefusal(response, now));
+	if (!response.headers.get('content-type')?.includes('json')) return undefined;
+	const body = tryParseJson(await response.clone().text());
+	return isObject(body) && body.error
+		? replyFault(label, embeddedFault(body.error), now)
+		: undefined;
+}
+
 function fetchFor(account: ModelAccount, api: ModelApi, clock: Clock): Fetch {
 	const credentialHeaders = { ...api.keyHeaders(account.apiKey), ...account.headers };
 	return async (input, init) => {
@@ -29,9 +42,9 @@ function fetchFor(account: ModelAccount, api: ModelApi, clock: Clock): Fetch {
 			headers,
 			carriesSecrets: true,
 		});
-		if (response.ok) return response;
+		const fault = await faultIn(response, api.label, clock.now());
+		if (!fault) return response;
 		// The SDKs drop the cause of any error that mentions a timeout, one level down too.
-		const fault = await refusalFault(api.label, response, clock.now());
 		throw new Error('refused', { cause: new Error('refused', { cause: fault }) });
 	};
 }

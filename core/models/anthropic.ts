@@ -7,7 +7,7 @@ const ENDINGS: Record<string, ModelReply['ending']> = {
 	stop_sequence: 'complete',
 	tool_use: 'complete',
 	max_tokens: 'cutOff',
-	model_context_window_exceeded: 'cutOff',
+	model_context_window_exceeded: 'contextFull',
 	refusal: 'refused',
 };
 

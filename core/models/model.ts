@@ -92,7 +92,7 @@ export interface ModelReply {
 	 * `interim` is commentary before the real answer. `garbled` may go right on a second try;
 	 * `refused` will not.
 	 */
-	ending: 'complete' | 'interim' | 'cutOff' | 'garbled' | 'refused';
+	ending: 'complete' | 'interim' | 'cutOff' | 'contextFull' | 'garbled' | 'refused';
 	/** The provider's word for the ending. */
 	reason: string;
 	text: string;

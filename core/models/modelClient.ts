@@ -30,6 +30,8 @@ export interface Model {
 	listModels(): Promise<string[]>;
 }
 
+const PATIENCE_WITH_FALLBACK_MS = 5_000;
+
 /** A provider's model behind one narrow interface. Its SDK loads with the first request. */
 export function connectModel(source: ModelSource, options: ModelOptions): Model {
 	const { clock, pacer, signal, retries, timeoutMs } = options;
@@ -38,6 +40,7 @@ export function connectModel(source: ModelSource, options: ModelOptions): Model 
 		cap: retries,
 		retries: DEFAULTS.modelRetries,
 		backoffMs: DEFAULTS.backoffMs,
+		patienceMs: options.hasFallback ? PATIENCE_WITH_FALLBACK_MS : undefined,
 		turn: () => pacer.turn(signal),
 	};
 	const adapter = lazy(() => source.load());
@@ -56,7 +59,7 @@ export function connectModel(source: ModelSource, options: ModelOptions): Model 
 			withDeadline({ milliseconds: timeoutMs, signal, fault }, (deadline) =>
 				request(loaded, deadline),
 			).catch((error: unknown) => {
-				throw replyFault(source.label, error);
+				throw replyFault(source.label, error, clock.now());
 			});
 		return outage.send(policy, attempt).catch((error: unknown) => {
 			throw toFault(error).reworded(redactor(source.secrets));

@@ -7,7 +7,7 @@ const CERTIFICATE = /CERT|^UNABLE_TO_|^ERR_TLS_/;
 const NOT_TLS = /^EPROTO$|^ERR_SSL_(WRONG_VERSION|PACKET_LENGTH)/;
 const unsent = { hadNoEffect: true };
 
-function systemCodeOf(error: unknown): string {
+export function systemCodeOf(error: unknown): string {
 	const { code, cause } = (error ?? {}) as { code?: unknown; cause?: unknown };
 	return (cause ? systemCodeOf(cause) : '') || (typeof code === 'string' ? code : '');
 }

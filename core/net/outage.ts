@@ -13,6 +13,8 @@ export interface OutagePolicy {
 	/** For a request that fails while others get through. */
 	retries: number;
 	backoffMs: number;
+	/** How long an outage is ridden out, if not for the usual time. */
+	patienceMs?: number;
 	onlyIfNoEffect?: boolean;
 	/** Something else to wait for before each attempt. */
 	turn?(): Promise<void>;
@@ -115,12 +117,14 @@ export class Outage {
 		const { retryAfterMs } = fault.details;
 		const ridesOut = policy.cap === undefined;
 		const mayPass = ridesOut ? suggestsOutage(fault) : isTransient(fault);
-		if (!mayPass || (retryAfterMs ?? 0) > LONGEST_RETRY_AFTER_MS) throw fault;
+		if (!mayPass || (retryAfterMs ?? 0) > (policy.patienceMs ?? LONGEST_RETRY_AFTER_MS))
+			throw fault;
 		const pauseMs = pauseAfter(fault, failures.count, policy);
 		this.noteFailure(failures);
 
 		const [oldest] = this.stalled;
-		if (ridesOut && oldest && this.clock.now() - oldest.firstAt >= GIVE_UP_AFTER_MS)
+		const { patienceMs = GIVE_UP_AFTER_MS } = policy;
+		if (ridesOut && oldest && this.clock.now() - oldest.firstAt >= patienceMs)
 			this.hasGivenUp = true;
 		if (ridesOut && this.hasGivenUp) throw fault;
 

@@ -15,8 +15,8 @@ export interface RetryPolicy {
 	onlyIfNoEffect?: boolean;
 }
 
-export function isTransient({ code }: Fault): boolean {
-	return TRANSIENT.includes(code);
+export function isTransient({ code, details }: Fault): boolean {
+	return TRANSIENT.includes(code) && !details.isFinal;
 }
 
 export function isSafeToRepeat({ details }: Fault, onlyIfNoEffect = false): boolean {

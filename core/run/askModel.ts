@@ -1,6 +1,7 @@
 import { Fault, toFault } from '../fault';
 import type { ModelReply, Usage } from '../models/model';
 import type { Asking } from '../models/modelClient';
+import { CONTEXT_FULL_REMEDY } from '../models/modelFault';
 import { excerpt } from '../text';
 import { recover } from './recover';
 import type { Question } from './state';
@@ -28,6 +29,12 @@ function unusableFault({ ending, reason }: ModelReply): Fault {
 			'model',
 			`The model's reply was cut off (${why})`,
 			'Raise the Max Output Tokens option, or ask for less.',
+		);
+	if (ending === 'contextFull')
+		return new Fault(
+			'contextFull',
+			`The model's context window is full (${why})`,
+			CONTEXT_FULL_REMEDY,
 		);
 	return new Fault('garbled', why, 'Try again, or try another model.');
 }
