@@ -1,8 +1,9 @@
 import { isObject, type JsonObject, omit, tryParseJson } from '../json';
 import { violationOf } from '../schema/check';
+import { mendArguments } from '../schema/mend';
 import { propertiesOf, typesOf } from '../schema/walk';
 import type { Asked } from '../run/work';
-import { appliesTo, concealedNames, parametersOfTool } from '../tools/toolSchemas';
+import { appliesTo, concealedNames, fitted, parametersOfTool } from '../tools/toolSchemas';
 import type { Call } from './call';
 import type { OfferedTool, Toolbox } from '../tools/toolbox';
 
@@ -30,6 +31,22 @@ function typed(value: unknown, schema: unknown): unknown {
 	if (typeof value === 'number' && types.includes('string') && !takesNumbers) return String(value);
 	const isText = types.length === 0 || types.includes('string');
 	return typeof value === 'string' && !isText ? (tryParseJson(value) ?? value) : value;
+}
+
+/** The model's arguments in the server's terms. `written` is what the model sent. */
+export function argsFromModel(
+	asked: Asked,
+	offered: OfferedTool,
+	args: JsonObject,
+	written: unknown,
+): JsonObject {
+	const { tool, settings } = offered;
+	const concealed = concealedNames(settings, tool);
+	const { restore } = fitted(tool, concealed);
+	// A fixed argument may decide which branch of the schema holds.
+	const whole = { ...omit(restore(args), concealed), ...fixedArgs(asked, offered) };
+	const options = { written, restoreKeys: restore, isSchemaInDoubt: settings.skipChecks };
+	return omit(mendArguments(tool.inputSchema, whole, options), concealed);
 }
 
 /** A call's arguments without those that the model must not see. */

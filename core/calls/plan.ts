@@ -1,15 +1,15 @@
-import { digest, isDeeperThan, isObject, type JsonObject, omit, tryParseJson } from '../json';
+import { digest, isDeeperThan, isObject, type JsonObject, tryParseJson } from '../json';
 import { LIMITS } from '../limits';
 import type { RequestedCall } from '../models/model';
 import { callsOf, settledCalls, type Turn } from '../run/state';
 import type { Work } from '../run/work';
+import { mendArguments } from '../schema/mend';
 import { inTurn } from '../timeLimit';
 import { planBuiltInCall } from '../tools/builtInCalls';
 import { CALL_TOOL } from '../tools/builtInTools';
 import type { OfferedTool } from '../tools/toolbox';
-import { concealedNames, fitted } from '../tools/toolSchemas';
 import { allow, applyEvent, block } from './applyEvent';
-import { argumentProblem, fixedArgs, fixedProblem } from './arguments';
+import { argsFromModel, argumentProblem, fixedArgs, fixedProblem } from './arguments';
 import type { Call, CallIdentity, SettledCall } from './call';
 import { needsApproval } from './policy';
 import { newCall } from './transition';
@@ -24,7 +24,8 @@ function readArgs(written: unknown): JsonObject | undefined {
 function unwrap({ toolbox }: Work, request: RequestedCall): Omit<RequestedCall, 'id'> {
 	const outer =
 		toolbox.searches && request.name === CALL_TOOL.name ? readArgs(request.args) : undefined;
-	return typeof outer?.name === 'string' ? { name: outer.name, args: outer.arguments } : request;
+	if (typeof outer?.name !== 'string') return request;
+	return { name: outer.name, args: mendArguments(CALL_TOOL.schema, outer).arguments };
 }
 
 const repeatKey = (call: Call, args: unknown): string => digest([call.toolset, call.tool, args]);
@@ -75,11 +76,6 @@ async function admit(work: Work, call: Call, { settings, tool }: OfferedTool): P
 		applyEvent(work, admitted, { type: 'lost', reason: SENT_EARLIER[earlier] });
 }
 
-function inServerTerms({ tool, settings }: OfferedTool, args: JsonObject): JsonObject {
-	const concealed = concealedNames(settings, tool);
-	return omit(fitted(tool, concealed).restore(args), concealed);
-}
-
 export interface TurnPlan extends Pick<Turn, 'text' | 'native'> {
 	requests: RequestedCall[];
 	/** Why none of the calls may run. */
@@ -120,13 +116,20 @@ export async function planTurn(work: Work, plan: TurnPlan): Promise<void> {
 		} else if (!args) {
 			block(work, addCall(), 'the arguments are not a valid JSON object.');
 		} else if (builtIn) {
-			await planBuiltInCall(work, builtIn, args, addCall);
+			const mended = await inTurn(() =>
+				mendArguments(builtIn.schema, args, { written: request.args }),
+			);
+			await planBuiltInCall(work, builtIn, mended, (fields) =>
+				addCall({ args: mended, ...fields }),
+			);
 		} else if (!offered) {
 			block(work, addCall(), `there is no tool called ${name} (unknown tool).`);
 		} else if (isOneChosen) {
 			block(work, addCall(), 'only one call is made in this mode.');
 		} else {
-			const own = plan.native ? inServerTerms(offered, args) : args;
+			const own = plan.native
+				? await inTurn(() => argsFromModel(work, offered, args, request.args))
+				: args;
 			const call = addCall({ args: { ...own, ...fixedArgs(work, offered) } });
 			const obstacle = await inTurn(() => obstacleTo(work, call, offered, unrepeatable));
 			if (obstacle) block(work, call, obstacle);

@@ -34,12 +34,15 @@ function whyUnchecked(error: unknown): string {
 		: `the schema cannot be checked (${reason})`;
 }
 
-function validatorFor(schema: JsonObject): Validator | string {
-	try {
-		return new Validator(schema);
-	} catch (error) {
-		return whyUnchecked(error);
-	}
+/** A schema's validator, or why it has none. */
+export function validatorOf(schema: JsonObject): Validator | string {
+	return memo(validators, schema, () => {
+		try {
+			return new Validator(schema);
+		} catch (error) {
+			return whyUnchecked(error);
+		}
+	});
 }
 
 export function hasInfinity(value: unknown): boolean {
@@ -59,7 +62,7 @@ function check<Words>(
 		return 'a whole number is too large to pass on exactly; give it as a string';
 	// JSON.parse reads 1e999 as Infinity, which would be sent as null.
 	if (hasInfinity(value)) return 'a number is too large to pass on';
-	const validator = memo(validators, schema, () => validatorFor(schema));
+	const validator = validatorOf(schema);
 	if (typeof validator === 'string') return validator;
 	try {
 		const errors = validator.errorsIn(value);

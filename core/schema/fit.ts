@@ -1,28 +1,21 @@
-import {
-	digest,
-	isDeeperThan,
-	isObject,
-	type JsonObject,
-	mapValues,
-	omit,
-	tryParseJson,
-} from '../json';
-import { LIMITS } from '../limits';
-import { OutOfTime } from '../timeLimit';
-import { Effort, withinSchemaLimit } from './effort';
+import { digest, isObject, type JsonObject, omit } from '../json';
+import { withinSchemaLimit } from './effort';
 import { flattenRoot } from './flattenRoot';
 import { withoutReferences } from './inline';
-import { branchesOf, mapSubschemas, propertiesOf, requiredOf, typesOf } from './walk';
+import { withPortablePatterns } from './portablePatterns';
+import { mapSubschemas, propertiesOf, requiredOf, typesOf } from './walk';
 
 const LEGAL_KEY = /^[A-Za-z0-9_.-]{1,64}$/;
 
 /** A tool's input schema in the form that all three providers take. */
 export interface FittedSchema {
 	schema: JsonObject;
+	/** The same, with the patterns that some providers cannot compile. */
+	schemaWithEveryPattern: JsonObject;
 	/** Rules that the fitted schema can no longer express, in words. */
 	note: string;
-	/** Turns the model's arguments into the server's. */
-	restore(args: JsonObject): JsonObject;
+	/** Gives the keys in the model's arguments, or in a part of them, the server's names. */
+	restore<Value>(args: Value): Value;
 }
 
 /** The digest keeps an alias apart from any real key, wherever in the arguments it turns up. */
@@ -67,30 +60,6 @@ function renameKeys(value: unknown, originals: Map<string, string>): unknown {
 	);
 }
 
-/** Models sometimes write an object or a list as a string. Where a string is allowed, it stays one. */
-function unstringify(value: unknown, schema: unknown): unknown {
-	if (!isObject(schema)) return value;
-	if (typeof value === 'string') {
-		const types = typesOf(schema);
-		const parsed = types.length === 0 || types.includes('string') ? undefined : tryParseJson(value);
-		const fits = Array.isArray(parsed)
-			? types.includes('array')
-			: isObject(parsed) && types.includes('object');
-		return fits && !isDeeperThan(parsed, LIMITS.schemaDepth) ? unstringify(parsed, schema) : value;
-	}
-	const shapes = [schema, ...branchesOf(schema, 'anyOf', 'oneOf', 'allOf')];
-	const only = (candidates: unknown[]): unknown => {
-		const given = candidates.filter(isObject);
-		return given.length === 1 ? given[0] : undefined;
-	};
-	if (Array.isArray(value))
-		return value.map((entry) => unstringify(entry, only(shapes.map(({ items }) => items))));
-	if (!isObject(value)) return value;
-	return mapValues(value, (entry, key) =>
-		unstringify(entry, only(shapes.map((shape) => propertiesOf(shape)[key]))),
-	);
-}
-
 /** The top-level parameters of a schema of any dialect. Throws a fault if it cannot be resolved. */
 export function parametersOf(inputSchema: JsonObject): JsonObject {
 	return withinSchemaLimit(inputSchema, () => flattenRoot(withoutReferences(inputSchema)).schema);
@@ -118,19 +87,10 @@ function fitRoot(inputSchema: JsonObject, hidden: readonly string[]): FittedSche
 		const options = sets.map((set) => `(${visible(set).map(aliasFor).join(', ')})`);
 		return `Give ${exclusive ? 'exactly' : 'at least'} one of these sets of arguments: ${options.join(' or ')}.`;
 	});
-	const effort = new Effort(schema);
-	function repaired(args: JsonObject): unknown {
-		try {
-			return effort.spend(args, () => unstringify(args, schema));
-		} catch (error) {
-			// The check that follows judges the arguments as they were written.
-			if (error instanceof OutOfTime) return args;
-			throw error;
-		}
-	}
 	return {
-		schema,
+		schema: withPortablePatterns(schema),
+		schemaWithEveryPattern: schema,
 		note: rules.join(' '),
-		restore: (args) => renameKeys(repaired(args), originals) as JsonObject,
+		restore: (args) => (originals.size > 0 ? (renameKeys(args, originals) as typeof args) : args),
 	};
 }

@@ -1,7 +1,7 @@
-import { format, type OutputUnit, validate } from '@cfworker/json-schema';
+import { format, type OutputUnit, type Schema, validate } from '@cfworker/json-schema';
 import { isObject, type JsonObject, mapValues, sizeOf } from '../json';
 import { shorten } from '../text';
-import { OutOfTime } from '../timeLimit';
+import { OutOfTime, withinTimeLimit } from '../timeLimit';
 import { compile, type CompiledSchema, targetOf } from './compile';
 import { Effort, withinSchemaLimit } from './effort';
 import type { Pattern } from './pattern';
@@ -17,11 +17,23 @@ function withoutPrototypes(value: unknown): unknown {
 	return isObject(value) ? Object.setPrototypeOf(mapValues(value, withoutPrototypes), null) : value;
 }
 
+/** The parts of one schema, in the current dialect. */
+export interface Subschemas {
+	root: JsonObject;
+	/** A subschema's keywords, before any was rewritten for speed. */
+	asWritten(subschema: JsonObject): JsonObject;
+	/** What a subschema's `$ref` leads to. */
+	targetOf(subschema: JsonObject): unknown;
+	accepts(subschema: unknown, value: unknown): boolean;
+	matches(pattern: string, text: string): boolean | undefined;
+}
+
 /** The library's validator for one schema, within a time limit. */
 export class Validator {
 	private readonly compiled: CompiledSchema;
 	private readonly effort: Effort;
 	private readonly keywords: SlowKeywords;
+	private readonly written: Map<JsonObject, JsonObject>;
 
 	constructor(schema: JsonObject) {
 		const compiled = withinSchemaLimit(schema, () => compile(schema));
@@ -31,29 +43,56 @@ export class Validator {
 			if (subschema.$dynamicRef !== undefined) return subschema;
 			return subschema.$ref === undefined ? undefined : targetOf(compiled, subschema);
 		});
-		this.keywords = new SlowKeywords([...new Set(Object.values(compiled.lookup))].filter(isObject));
+		const subschemas = [...new Set(Object.values(compiled.lookup))].filter(isObject);
+		this.written = new Map(subschemas.map((subschema) => [subschema, { ...subschema }]));
+		this.keywords = new SlowKeywords(subschemas);
 	}
 
 	/** Throws if the value cannot be checked. */
 	errorsIn(value: unknown): OutputUnit[] {
 		const patterns = [...this.keywords.patterns.values()];
 		const weight = patterns.reduce((most, { steps }) => Math.max(most, steps / 10), 1);
-		for (const [name, { test }] of this.keywords.rules) format[name] = test;
 		try {
-			return this.effort.spend(value, () => this.validate(value, patterns), weight);
+			return this.withFormats(() =>
+				this.effort.spend(value, () => this.validate(value, patterns), weight),
+			);
 		} catch (error) {
 			const slow = error instanceof OutOfTime && patterns.find(({ isMatching }) => isMatching);
 			if (!slow) throw error;
 			throw new OutOfTime(`the pattern ${shorten(slow.source, 120)}`);
-		} finally {
-			for (const name of this.keywords.rules.keys()) delete format[name];
 		}
+	}
+
+	/** Runs work that tries values against parts of the schema. Throws if it takes too long. */
+	explore<Result>(work: (subschemas: Subschemas) => Result): Result {
+		const { compiled, keywords, written } = this;
+		const subschemas: Subschemas = {
+			root: compiled.root,
+			asWritten: (subschema) => written.get(subschema) ?? subschema,
+			targetOf: (subschema) => subschema.$ref && targetOf(compiled, subschema),
+			matches: (pattern, text) => keywords.patterns.get(pattern)?.matches(text),
+			accepts(subschema, value) {
+				if (typeof value === 'object') keywords.adjustTo(value);
+				const bare = withoutPrototypes(value);
+				return validate(bare, subschema as Schema, '2020-12', compiled.lookup).valid;
+			},
+		};
+		return this.withFormats(() => withinTimeLimit(() => work(subschemas)));
 	}
 
 	/** An error's text, in the words of the keyword that the schema really has. */
 	wordingOf({ keyword, error }: OutputUnit): string {
 		const name = keyword === 'format' ? error.split('"')[1] : '';
 		return this.keywords.rules.get(name)?.error ?? error;
+	}
+
+	private withFormats<Result>(work: () => Result): Result {
+		for (const [name, { test }] of this.keywords.rules) format[name] = test;
+		try {
+			return work();
+		} finally {
+			for (const name of this.keywords.rules.keys()) delete format[name];
+		}
 	}
 
 	private validate(value: unknown, patterns: Pattern[]): OutputUnit[] {

@@ -55,3 +55,25 @@ export function typesOf(schema: unknown): string[] {
 	const branches = branchesOf(schema, 'anyOf', 'oneOf').map(typesOf);
 	return branches.every((types) => types.length > 0) ? branches.flat() : [];
 }
+
+/**
+ * The schemas that hold for one key of an object, or one index of a list, by the own keywords of a
+ * schema in the current dialect. `matches` gives nothing for a pattern that cannot be run.
+ */
+export function childSchemasOf(
+	schema: JsonObject,
+	key: string | number,
+	matches: (pattern: string, key: string) => boolean | undefined,
+): unknown[] {
+	if (typeof key === 'number') {
+		const tuple = Array.isArray(schema.prefixItems) ? schema.prefixItems : [];
+		return [tuple[key] ?? schema.items ?? []].flat();
+	}
+	const properties = propertiesOf(schema);
+	const found = Object.hasOwn(properties, key) ? [properties[key]] : [];
+	for (const [pattern, subschema] of Object.entries(schema.patternProperties ?? {})) {
+		const isMatch = matches(pattern, key);
+		if (isMatch !== false) found.push(isMatch ? subschema : true);
+	}
+	return found.length > 0 ? found : [schema.additionalProperties ?? []].flat();
+}

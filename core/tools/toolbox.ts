@@ -98,8 +98,11 @@ export class Toolbox {
 		return this.catalogs[this.setup.toolsets[toolset].catalog];
 	}
 
-	describe({ alias, server, tool, settings }: OfferedTool): ModelTool {
-		const { schema, note } = fitted(tool, concealedNames(settings, tool));
+	describe(
+		{ alias, server, tool, settings }: OfferedTool,
+		form: 'schema' | 'schemaWithEveryPattern' = 'schema',
+	): ModelTool {
+		const { [form]: schema, note } = fitted(tool, concealedNames(settings, tool));
 		const origin = this.setup.toolsets.length > 1 ? `[${server}]` : '';
 		const renamed = alias === tool.name ? '' : `(${tool.name})`;
 		const own = settings.omitDescriptions ? '' : tool.description;

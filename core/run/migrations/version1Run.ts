@@ -5,7 +5,14 @@ import { writePrompt } from '../../prompt/systemPrompt';
 import { VERSION_1_WORDING } from '../../prompt/wording';
 import { Toolbox } from '../../tools/toolbox';
 import type { Vote } from '../../waiting/vote';
-import { type Ending, failure, type Question, type Run, type Setup } from '../state';
+import {
+	type Ending,
+	failure,
+	type Question,
+	type Run,
+	type SentPrompt,
+	type Setup,
+} from '../state';
 import { migrateVersion2Run, type Version2Run } from './version2Run';
 
 interface Version1Call {
@@ -152,6 +159,16 @@ function migrateQuestion(
 	};
 }
 
+/** Version 1 sent every pattern, and a model's signatures hold only for the tools as they were sent. */
+function promptOf(toolbox: Toolbox): SentPrompt {
+	const prompt = writePrompt(toolbox, VERSION_1_WORDING);
+	const tools = prompt.tools.map((tool) => {
+		const offered = toolbox.named(tool.name);
+		return offered ? toolbox.describe(offered, 'schemaWithEveryPattern') : tool;
+	});
+	return { ...prompt, tools };
+}
+
 export function migrateVersion1Run(old: Version1Run, nodeNames: string[]): Run {
 	const run = migrateVersion2Run({
 		...old,
@@ -161,7 +178,6 @@ export function migrateVersion1Run(old: Version1Run, nodeNames: string[]): Run {
 		questions: old.questions.map((question) => migrateQuestion(question, old.setups, nodeNames)),
 	});
 	// Version 1 stored no prompt, and wrote it anew for each request.
-	for (const setup of run.setups)
-		setup.prompt = writePrompt(Toolbox.of(run, setup), VERSION_1_WORDING);
+	for (const setup of run.setups) setup.prompt = promptOf(Toolbox.of(run, setup));
 	return run;
 }
