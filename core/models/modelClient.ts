@@ -51,26 +51,40 @@ export function connectModel(source: ModelSource, options: ModelOptions): Model 
 			'Try again, or raise the Model Timeout option.',
 		);
 
+	/** By model, since some quotas are a model's own. No request follows one that found it used up. */
+	const usedUp = new Map<string, Fault>();
+
 	async function send<Result>(
+		model: string,
 		request: (adapter: ModelAdapter, signal: AbortSignal) => Promise<Result>,
 	): Promise<Result> {
 		const loaded = await adapter();
-		const attempt = (): Promise<Result> =>
-			withDeadline({ milliseconds: timeoutMs, signal, fault }, (deadline) =>
+		const assertQuotaLeft = (): void => {
+			if (usedUp.has(model)) throw usedUp.get(model);
+		};
+		async function attempt(): Promise<Result> {
+			assertQuotaLeft();
+			return withDeadline({ milliseconds: timeoutMs, signal, fault }, (deadline) =>
 				request(loaded, deadline),
 			).catch((error: unknown) => {
-				throw replyFault(source.label, error, clock.now());
+				const failure = replyFault(source.label, error, clock.now());
+				if (failure.code === 'quota') usedUp.set(model, failure);
+				throw failure;
 			});
-		return outage.send(policy, attempt).catch((error: unknown) => {
+		}
+		try {
+			assertQuotaLeft();
+			return await outage.send(policy, attempt);
+		} catch (error) {
 			throw toFault(error).reworded(redactor(source.secrets));
-		});
+		}
 	}
 
 	return {
 		reply: (settings, { beginText, ...request }) =>
-			send((loaded, deadline) =>
+			send(settings.model, (loaded, deadline) =>
 				loaded.reply(settings, { ...request, signal: deadline, onText: beginText?.() }),
 			),
-		listModels: () => send((loaded) => loaded.listModels()),
+		listModels: () => send('', (loaded) => loaded.listModels()),
 	};
 }

@@ -12,6 +12,7 @@ import {
 	type ModelReply,
 	type RetoldTurn,
 } from './model';
+import { embeddedFault } from './modelFault';
 import { answerFormat, listOpenaiModels, openaiClient } from './openaiClient';
 
 type InputItem = OpenAI.Responses.ResponseInputItem;
@@ -106,9 +107,10 @@ async function follow(
 			case 'response.output_item.done':
 				finished.push(event.item);
 				break;
+			case 'response.failed':
+				throw embeddedFault(event.response.error ?? 'The response failed');
 			case 'response.completed':
 			case 'response.incomplete':
-			case 'response.failed':
 				// OpenAI says to replay a streamed reasoning item from its own `done` event.
 				return finished.length > 0 ? { ...event.response, output: finished } : event.response;
 		}
