@@ -1,4 +1,4 @@
-import { Canvas } from '../../scripts/n8n/workflow';
+import { Canvas, locate } from '../../scripts/n8n/workflow';
 import { decide } from '../../scripts/standIns/approver';
 import { sendJson } from '../../scripts/standIns/http';
 import { followPlan, plan } from '../../scripts/standIns/models/scriptedModel';
@@ -61,10 +61,9 @@ test('a file reaches the model in combined binary mode too', async () => {
 			});
 		},
 	});
-	const workflowId = { __rl: true, mode: 'id', value: flow.workflowId };
 	const caller = new Canvas()
 		.withTrigger()
-		.add('Call', 'base.executeWorkflow@1.2', { parameters: { workflowId } })
+		.add('Call', 'base.executeWorkflow@1.2', { parameters: { workflowId: locate(flow.workflowId) } })
 		.connect('Webhook', 'Call');
 	expect((await (await published(caller)).run(invoice)).error).toBe('');
 	expect(flow.model.requests).toMatchObject([{ files: ['application/pdf'] }]);
