@@ -1,6 +1,9 @@
 import Anthropic from '@anthropic-ai/sdk';
+import { isObject } from '../json';
 import { anthropicRequest } from './anthropicRequest';
 import { type ModelAdapter, type ModelConnection, type ModelReply, SDK_OPTIONS } from './model';
+import { embeddedFault } from './modelFault';
+import { callIds, type IdSource, replayableName } from './replayable';
 
 const ENDINGS: Record<string, ModelReply['ending']> = {
 	end_turn: 'complete',
@@ -11,7 +14,23 @@ const ENDINGS: Record<string, ModelReply['ending']> = {
 	refusal: 'refused',
 };
 
-function readReply({ content, stop_reason: stop, usage }: Anthropic.Message): ModelReply {
+/** The API refuses a text block that is blank, though it sends them. */
+function replayable(content: Anthropic.ContentBlock[]): Anthropic.ContentBlock[] {
+	return content
+		.filter((block) => block.type !== 'text' || block.text.trim() !== '')
+		.map((block) => {
+			if (block.type !== 'tool_use') return block;
+			const input = isObject(block.input) ? block.input : {};
+			return { ...block, name: replayableName(block.name), input };
+		});
+}
+
+function readReply(message: Anthropic.Message, idFor: IdSource): ModelReply {
+	const { stop_reason: stop, usage } = message;
+	if ('error' in message && message.error) throw embeddedFault(message.error);
+	const content = message.content.map((block) =>
+		block.type === 'tool_use' ? { ...block, id: idFor(block.id) } : block,
+	);
 	const cachedInputTokens = usage?.cache_read_input_tokens ?? 0;
 	return {
 		ending: ENDINGS[String(stop)] ?? 'garbled',
@@ -20,7 +39,7 @@ function readReply({ content, stop_reason: stop, usage }: Anthropic.Message): Mo
 		calls: content
 			.filter((block) => block.type === 'tool_use')
 			.map(({ id, name, input }) => ({ id, name, args: input })),
-		native: content,
+		native: replayable(content),
 		usage: {
 			// Unlike the others, Anthropic leaves cached tokens out of `input_tokens`.
 			inputTokens:
@@ -41,9 +60,10 @@ export function createAdapter({ baseUrl, fetch }: ModelConnection): ModelAdapter
 		async reply(settings, request) {
 			const { signal, onText } = request;
 			const body = anthropicRequest(settings, request);
-			if (!onText) return readReply(await client.messages.create(body, { signal }));
+			const idFor = callIds(request.messages);
+			if (!onText) return readReply(await client.messages.create(body, { signal }), idFor);
 			const stream = client.messages.stream(body, { signal });
-			return readReply(await stream.on('text', (text) => onText(text)).finalMessage());
+			return readReply(await stream.on('text', (text) => onText(text)).finalMessage(), idFor);
 		},
 	};
 }

@@ -16,6 +16,12 @@ import { isOpenaiHost } from './openaiHosts';
 type ChatMessage = OpenAI.ChatCompletionMessageParam;
 type Part = OpenAI.ChatCompletionContentPart;
 
+/** The fields on which servers disagree. */
+export interface ChatFields {
+	hasNewLimitName: boolean;
+	asksForUsage: boolean;
+}
+
 function filePart(file: Attachment): Part {
 	return isPdf(file)
 		? { type: 'file', file: { filename: file.fileName, file_data: dataUrl(file) } }
@@ -44,7 +50,8 @@ function retold({ text, calls }: RetoldTurn): ChatMessage {
 		type: 'function' as const,
 		function: { name, arguments: JSON.stringify(args) },
 	}));
-	return { role: 'assistant', content: text, ...(calls.length > 0 && { tool_calls: toolCalls }) };
+	const content = text.trim() ? text : null;
+	return { role: 'assistant', content, ...(calls.length > 0 && { tool_calls: toolCalls }) };
 }
 
 function toMessages(message: Message): ChatMessage[] {
@@ -60,18 +67,21 @@ function toMessages(message: Message): ChatMessage[] {
 export function chatRequest(
 	baseUrl: string,
 	{ model, temperature, maxOutputTokens, reasoningEffort, extraBody }: ModelSettings,
-	{ system, messages, tools, outputFormat }: ModelRequest,
-): OpenAI.ChatCompletionCreateParamsNonStreaming {
+	{ system, messages, tools, outputFormat, onText }: ModelRequest,
+	{ hasNewLimitName, asksForUsage }: ChatFields,
+): OpenAI.ChatCompletionCreateParams {
 	// On vLLM, Ollama and others, a format silently keeps the model from calling any tool.
 	const takesFormat = tools.length === 0 || isOpenaiHost(new URL(baseUrl));
 	const functions = tools.map(({ name, description, schema }) => ({
 		type: 'function' as const,
 		function: { name, description, parameters: schema, strict: false },
 	}));
-	const body: OpenAI.ChatCompletionCreateParamsNonStreaming = {
+	const body: OpenAI.ChatCompletionCreateParams = {
 		model,
 		temperature,
-		max_completion_tokens: maxOutputTokens,
+		[hasNewLimitName ? 'max_completion_tokens' : 'max_tokens']: maxOutputTokens,
+		stream: onText && true,
+		stream_options: onText && asksForUsage ? { include_usage: true } : undefined,
 		reasoning_effort: reasoningEffort,
 		messages: [{ role: 'system', content: system }, ...messages.flatMap(toMessages)],
 		tools: functions.length > 0 ? functions : undefined,

@@ -1,6 +1,8 @@
 import { type GenerateContentResponse, GoogleGenAI, type Part } from '@google/genai';
+import { isObject } from '../json';
 import { geminiRequest } from './geminiRequest';
 import { DUMMY_KEY, type ModelAdapter, type ModelConnection, type ModelReply } from './model';
+import { callIds, type IdSource } from './replayable';
 
 type Reply = Pick<GenerateContentResponse, 'candidates' | 'promptFeedback' | 'usageMetadata'>;
 
@@ -14,9 +16,29 @@ function endingOf(reason: string, isBlocked: boolean): ModelReply['ending'] {
 	return reason === 'STOP' ? 'complete' : reason === 'MAX_TOKENS' ? 'cutOff' : 'garbled';
 }
 
-function readReply({ candidates, promptFeedback, usageMetadata: usage }: Reply): ModelReply {
+/** Gemini's calls need no id, but those that they have must differ. */
+function withDistinctId(part: Part, idFor: IdSource): Part {
+	const call = part.functionCall;
+	return call?.id ? { ...part, functionCall: { ...call, id: idFor(call.id) } } : part;
+}
+
+/** The API refuses a part that holds nothing, and arguments that are not an object. */
+function replayable(parts: Part[]): Part[] {
+	return parts
+		.filter((part) => Object.entries(part).some(([key, value]) => key !== 'thought' && value))
+		.map((part) => {
+			const call = part.functionCall;
+			const isBroken = call?.args !== undefined && !isObject(call.args);
+			return isBroken ? { ...part, functionCall: { ...call, args: {} } } : part;
+		});
+}
+
+function readReply(
+	{ candidates, promptFeedback, usageMetadata: usage }: Reply,
+	idFor: IdSource,
+): ModelReply {
 	const { content, finishReason } = candidates?.[0] ?? {};
-	const parts = content?.parts ?? [];
+	const parts = (content?.parts ?? []).map((part) => withDistinctId(part, idFor));
 	const reason = promptFeedback?.blockReason ?? finishReason ?? 'no candidate';
 	return {
 		ending: endingOf(reason, Boolean(promptFeedback?.blockReason)),
@@ -25,7 +47,7 @@ function readReply({ candidates, promptFeedback, usageMetadata: usage }: Reply):
 		calls: parts.flatMap(({ functionCall: call }) =>
 			call ? [{ id: call.id, name: call.name ?? '', args: call.args }] : [],
 		),
-		native: { role: 'model', ...content },
+		native: { role: 'model', parts: replayable(parts) },
 		usage: {
 			inputTokens: usage?.promptTokenCount ?? 0,
 			cachedInputTokens: usage?.cachedContentTokenCount ?? 0,
@@ -43,9 +65,7 @@ async function follow(
 	const reply: Reply = {};
 	for await (const { candidates, promptFeedback, usageMetadata } of chunks) {
 		const { content, finishReason = reply.candidates?.[0].finishReason } = candidates?.[0] ?? {};
-		const added = (content?.parts ?? []).filter(
-			(part) => part.text !== '' || part.thoughtSignature,
-		);
+		const added = content?.parts ?? [];
 		parts.push(...added);
 		if (spokenText(added)) onText(spokenText(added));
 		reply.candidates = [{ content: { role: 'model', parts }, finishReason }];
@@ -77,8 +97,10 @@ export function createAdapter({ baseUrl, fetch }: ModelConnection): ModelAdapter
 		async reply(settings, asked) {
 			const { onText } = asked;
 			const request = geminiRequest(settings, asked);
-			if (!onText) return readReply(await models.generateContent(request));
-			return readReply(await follow(await models.generateContentStream(request), onText));
+			const reply = onText
+				? await follow(await models.generateContentStream(request), onText)
+				: await models.generateContent(request);
+			return readReply(reply, callIds(asked.messages));
 		},
 	};
 }

@@ -8,6 +8,7 @@ import { redactor } from '../secrets';
 import type { ModelAdapter, ModelReply, ModelRequest, ModelSettings, ModelSource } from './model';
 import { replyFault } from './modelFault';
 import type { Pacer } from './pacer';
+import { WrittenReplyReader } from './writtenReply';
 
 export interface ModelOptions {
 	clock: Clock;
@@ -43,6 +44,7 @@ export function connectModel(source: ModelSource, options: ModelOptions): Model 
 		patienceMs: options.hasFallback ? PATIENCE_WITH_FALLBACK_MS : undefined,
 		turn: () => pacer.turn(signal),
 	};
+	const reader = new WrittenReplyReader();
 	const adapter = lazy(() => source.load());
 	const fault = (): Fault =>
 		new Fault(
@@ -83,7 +85,7 @@ export function connectModel(source: ModelSource, options: ModelOptions): Model 
 	return {
 		reply: (settings, { beginText, ...request }) =>
 			send(settings.model, (loaded, deadline) =>
-				loaded.reply(settings, { ...request, signal: deadline, onText: beginText?.() }),
+				reader.reply(loaded, settings, { ...request, signal: deadline, onText: beginText?.() }),
 			),
 		listModels: () => send('', (loaded) => loaded.listModels()),
 	};

@@ -1,47 +1,71 @@
-import type OpenAI from 'openai';
-import { omit } from '../json';
-import { chatRequest } from './chatRequest';
-import type { ModelAdapter, ModelConnection, ModelReply } from './model';
+import { _iterSSEMessages as serverSentEvents } from 'openai/core/streaming';
+import { findFault } from '../fault';
+import { readStreamedReply, readWholeReply } from './chatReply';
+import { type ChatFields, chatRequest } from './chatRequest';
+import type {
+	ModelAdapter,
+	ModelConnection,
+	ModelReply,
+	ModelRequest,
+	ModelSettings,
+} from './model';
 import { listOpenaiModels, openaiClient } from './openaiClient';
+import { isOpenaiHost } from './openaiHosts';
+import { callIds } from './replayable';
 
-const ENDINGS: Record<string, ModelReply['ending']> = {
-	stop: 'complete',
-	tool_calls: 'complete',
-	length: 'cutOff',
-	content_filter: 'refused',
-};
+/** A server that refuses either name of the limit mentions the newer one. */
+const REFUSED_FIELDS: Array<[keyof ChatFields, RegExp]> = [
+	['hasNewLimitName', /max_completion_tokens/],
+	['asksForUsage', /stream_options|include_usage/],
+];
 
-function readReply({ choices, usage }: OpenAI.ChatCompletion): ModelReply {
-	const { message, finish_reason: finish } = choices[0] ?? {};
-	const calls = (message?.tool_calls ?? []) as OpenAI.ChatCompletionMessageFunctionToolCall[];
-	return {
-		ending: message?.refusal ? 'refused' : (ENDINGS[finish] ?? 'garbled'),
-		reason: message?.refusal || finish || 'no choices',
-		text: message?.content ?? '',
-		calls: calls.map(({ id, function: { name, arguments: args } }) => ({ id, name, args })),
-		// The SDK's stream helper adds `parsed`, and the API refuses an empty `tool_calls`.
-		native: omit({ ...message }, calls.length > 0 ? ['parsed'] : ['parsed', 'tool_calls']),
-		usage: {
-			inputTokens: usage?.prompt_tokens ?? 0,
-			cachedInputTokens: usage?.prompt_tokens_details?.cached_tokens ?? 0,
-			outputTokens: usage?.completion_tokens ?? 0,
-		},
-	};
+function refusedFields(error: unknown): Array<keyof ChatFields> {
+	const fault = findFault(error);
+	if (fault?.code !== 'rejected') return [];
+	return REFUSED_FIELDS.filter(([, words]) => words.test(fault.message)).map(([field]) => field);
+}
+
+/** Some servers answer whole when asked for a stream, and some the other way round. */
+async function readResponse(
+	response: Response,
+	{ messages, onText }: ModelRequest,
+): Promise<ModelReply> {
+	const type = response.headers.get('content-type') ?? '';
+	const idFor = callIds(messages);
+	if (type.includes('event-stream') || (onText && !type.includes('json')))
+		return readStreamedReply(serverSentEvents(response, new AbortController()), idFor, onText);
+	const reply = readWholeReply(await response.json(), idFor);
+	if (reply.text) onText?.(reply.text);
+	return reply;
 }
 
 export function createAdapter(connection: ModelConnection): ModelAdapter {
+	const { baseUrl } = connection;
 	const client = openaiClient(connection);
+	// Ollama and others silently ignore the limit's newer name.
+	const usual: ChatFields = { hasNewLimitName: isOpenaiHost(new URL(baseUrl)), asksForUsage: true };
+	const takenByModel = new Map<string, ChatFields>();
+
+	async function send(settings: ModelSettings, request: ModelRequest): Promise<Response> {
+		const first = takenByModel.get(settings.model) ?? usual;
+		const fields = { ...first };
+		for (;;) {
+			try {
+				const body = chatRequest(baseUrl, settings, request, fields);
+				const { signal } = request;
+				const response = await client.chat.completions.create(body, { signal }).asResponse();
+				takenByModel.set(settings.model, fields);
+				return response;
+			} catch (error) {
+				const untried = refusedFields(error).filter((field) => fields[field] === first[field]);
+				if (untried.length === 0) throw error;
+				for (const field of untried) fields[field] = !first[field];
+			}
+		}
+	}
+
 	return {
 		listModels: () => listOpenaiModels(client),
-		async reply(settings, request) {
-			const { signal, onText } = request;
-			const body = chatRequest(connection.baseUrl, settings, request);
-			if (!onText) return readReply(await client.chat.completions.create(body, { signal }));
-			const stream = client.chat.completions.stream(
-				{ ...body, stream: true, stream_options: { include_usage: true } },
-				{ signal },
-			);
-			return readReply(await stream.on('content', (text) => onText(text)).finalChatCompletion());
-		},
+		reply: async (settings, request) => readResponse(await send(settings, request), request),
 	};
 }

@@ -1,4 +1,5 @@
 import OpenAI from 'openai';
+import { Fault } from '../fault';
 import type { JsonObject } from '../json';
 import { requiresEveryProperty } from '../schema/outputFormat';
 import { type ModelConnection, SDK_OPTIONS } from './model';
@@ -12,6 +13,10 @@ export async function listOpenaiModels(client: OpenAI): Promise<string[]> {
 	const isForText = (id: string): boolean =>
 		!/embedding|whisper|tts|dall-e|moderation|transcribe|gpt-image|realtime|sora/.test(id);
 	return data.map(({ id }) => id).filter(isForText);
+}
+
+export function earlyEndFault(): Fault {
+	return new Fault('dropped', "The model's stream ended before its reply did", 'Try again.');
 }
 
 export function answerFormat(schema: JsonObject): {

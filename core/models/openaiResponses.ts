@@ -1,5 +1,4 @@
 import type OpenAI from 'openai';
-import { Fault } from '../fault';
 import { withExtra } from './extraBody';
 import {
 	type Attachment,
@@ -13,7 +12,8 @@ import {
 	type RetoldTurn,
 } from './model';
 import { embeddedFault } from './modelFault';
-import { answerFormat, listOpenaiModels, openaiClient } from './openaiClient';
+import { answerFormat, earlyEndFault, listOpenaiModels, openaiClient } from './openaiClient';
+import { callIds, type IdSource, replayableArguments, replayableName } from './replayable';
 
 type InputItem = OpenAI.Responses.ResponseInputItem;
 type Reply = OpenAI.Responses.Response;
@@ -65,8 +65,23 @@ function endingOf({ status, incomplete_details: details }: Reply): ModelReply['e
 	return details?.reason === 'content_filter' ? 'refused' : 'cutOff';
 }
 
-function readReply(reply: Reply): ModelReply {
-	const { output, usage } = reply;
+/** The API refuses a message without content, and reasoning that nothing follows. */
+function replayable(output: Reply['output']): Reply['output'] {
+	const items = output.filter((item) => item.type !== 'message' || item.content.length > 0);
+	const end = items.findLastIndex(({ type }) => type !== 'reasoning') + 1;
+	return items.slice(0, end).map((item) => {
+		if (item.type !== 'function_call') return item;
+		const name = replayableName(item.name);
+		return { ...item, name, arguments: replayableArguments(item.arguments) };
+	});
+}
+
+function readReply(reply: Reply, idFor: IdSource): ModelReply {
+	const { error, usage } = reply;
+	if (error) throw embeddedFault(error);
+	const output = reply.output.map((item) =>
+		item.type === 'function_call' ? { ...item, call_id: idFor(item.call_id) } : item,
+	);
 	const messages = output.filter((item) => item.type === 'message');
 	const parts = messages
 		.filter(({ phase }) => phase !== 'commentary')
@@ -77,11 +92,10 @@ function readReply(reply: Reply): ModelReply {
 	const onlyCommentary = messages.length > 0 && parts.length === 0 && calls.length === 0;
 	return {
 		ending: ending === 'complete' && onlyCommentary ? 'interim' : ending,
-		reason:
-			refusal ?? reply.incomplete_details?.reason ?? reply.error?.message ?? String(reply.status),
+		reason: refusal ?? reply.incomplete_details?.reason ?? String(reply.status),
 		text: parts.map((part) => (part.type === 'output_text' ? part.text : '')).join(''),
 		calls: calls.map(({ call_id: id, name, arguments: args }) => ({ id, name, args })),
-		native: output,
+		native: replayable(output),
 		usage: {
 			inputTokens: usage?.input_tokens ?? 0,
 			cachedInputTokens: usage?.input_tokens_details?.cached_tokens ?? 0,
@@ -109,13 +123,15 @@ async function follow(
 				break;
 			case 'response.failed':
 				throw embeddedFault(event.response.error ?? 'The response failed');
+			case 'error':
+				throw embeddedFault(event);
 			case 'response.completed':
 			case 'response.incomplete':
 				// OpenAI says to replay a streamed reasoning item from its own `done` event.
 				return finished.length > 0 ? { ...event.response, output: finished } : event.response;
 		}
 	}
-	throw new Fault('dropped', "The model's stream ended before its reply did", 'Try again.');
+	throw earlyEndFault();
 }
 
 export function createAdapter(connection: ModelConnection): ModelAdapter {
@@ -148,10 +164,10 @@ export function createAdapter(connection: ModelConnection): ModelAdapter {
 				},
 				extraBody,
 			);
-			if (!onText) return readReply(await client.responses.create(body, { signal }));
-			return readReply(
-				await follow(await client.responses.create({ ...body, stream: true }, { signal }), onText),
-			);
+			const reply = onText
+				? await follow(await client.responses.create({ ...body, stream: true }, { signal }), onText)
+				: await client.responses.create(body, { signal });
+			return readReply(reply, callIds(messages));
 		},
 	};
 }

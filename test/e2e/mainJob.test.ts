@@ -1,7 +1,8 @@
 import { Canvas } from '../../scripts/n8n/workflow';
 import { callsAt, decide, openLink } from '../../scripts/standIns/approver';
 import { sparePort, until } from '../../scripts/standIns/http';
-import { MODEL_NAME, plan } from '../../scripts/standIns/models/scriptedModel';
+import { withBadHabits } from '../../scripts/standIns/models/habits';
+import { followPlan, MODEL_NAME, plan } from '../../scripts/standIns/models/scriptedModel';
 import { agentFlow, editorCall, n8n, setNode, useN8n } from '../support/n8n';
 import { everything, httpServer, scriptedModel } from '../support/servers';
 
@@ -117,6 +118,38 @@ describe.each(['openaiChat', 'openaiResponses', 'anthropic', 'gemini'])('through
 		const { error } = await flow.run('Hello');
 		expect(error).toMatch(/HTTP 401.*Check the key/);
 		expect(error).not.toContain('wrong-key-000');
+	});
+});
+
+describe.each([
+	['whole', undefined],
+	['streamed', { responseMode: 'streaming' }],
+])('a badly behaved model, %s', (_name, trigger) => {
+	test.concurrent('has its calls approved and run, and gives a clean answer', async () => {
+		const flow = await agentFlow({
+			script: withBadHabits(followPlan, { writesCallsInTurn: 2 }),
+			options: { maxOutputTokens: 500 },
+			trigger,
+		});
+		const question = plan(
+			[['close_ticket', '{"id": "T']],
+			[close('T1'), close('T2')],
+			[close('T3')],
+		);
+		await (await flow.post([question])).text();
+		const link = await flow.link();
+		expect(await callsAt(link)).toMatchObject([{ args: { id: 'T1' } }, { args: { id: 'T2' } }]);
+		await decide(link);
+		await decide(await flow.link());
+
+		const [answer] = await flow.answers(/waiting\/(\d+)/.exec(link)[1]);
+		expect(answer.output).toMatch(
+			/^Results: [^|]*JSON[^|]* \| closed T1 \| closed T2 \| closed T3$/,
+		);
+		expect(answer.warnings).toEqual([expect.stringContaining('not a valid JSON')]);
+		expect(flow.server.calls).toHaveLength(3);
+		const { body } = flow.model.requests[0];
+		expect([body.max_tokens, Boolean(body.stream)]).toEqual([500, Boolean(trigger)]);
 	});
 });
 

@@ -18,6 +18,7 @@ export type Api = keyof typeof DIALECTS;
 export type Script = (
 	conversation: Conversation,
 	response: ServerResponse,
+	body: Body,
 ) => Step | void | Promise<Step | void>;
 
 export interface ScriptedModel extends Listening {
@@ -34,7 +35,7 @@ export interface ScriptedModel extends Listening {
 	};
 }
 
-function sendEvents(response: ServerResponse, events: Body[]): void {
+export function sendEvents(response: ServerResponse, events: Body[]): void {
 	response.writeHead(200, { 'content-type': 'text/event-stream' });
 	for (const event of events)
 		response.write(
@@ -86,7 +87,7 @@ export async function startScriptedModel(script: Script): Promise<ScriptedModel>
 				bytes: Buffer.byteLength(raw),
 				at: performance.now(),
 			});
-			const step = await script(conversation, response);
+			const step = await script(conversation, response, body);
 			if (!step) return;
 			const reply = dialect.reply(step, body);
 			if (body.stream || url.includes('stream')) sendEvents(response, dialect.events(reply));
