@@ -39,3 +39,6 @@ export const MODEL_APIS = {
 } satisfies Record<string, ModelApi>;
 
 export type ModelApiName = keyof typeof MODEL_APIS;
+
+/** `chatModel` stands for any of n8n's Chat Model nodes, whose API we do not know. */
+export type StoredApiName = ModelApiName | 'chatModel';

@@ -10,14 +10,13 @@ import {
 	type Message,
 	type ModelRequest,
 	type ModelSettings,
+	NO_SIGNATURE,
 	type RetoldTurn,
 	THINKING_TOKENS,
 } from './model';
 
 /** These think within a budget, and refuse a JSON format beside tools. */
 const BEFORE_GEMINI_3 = /gemini-[12]\./;
-/** What Google says to send with a call that Gemini did not make. */
-const NO_SIGNATURE = 'skip_thought_signature_validator';
 const LEVELS = { low: ThinkingLevel.LOW, medium: ThinkingLevel.MEDIUM, high: ThinkingLevel.HIGH };
 
 function resultPart({ id, name, text, isError, images }: CallReport): Part {

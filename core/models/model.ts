@@ -58,6 +58,9 @@ export interface RetoldTurn {
 	calls: RetoldCall[];
 }
 
+/** What Google says to send with a call that Gemini did not make. */
+export const NO_SIGNATURE = 'skip_thought_signature_validator';
+
 export type Message =
 	| { role: 'user'; text: string; files?: Attachment[] }
 	| { role: 'assistant'; text: string }

@@ -1,9 +1,11 @@
 import { z } from 'zod/v4';
-import { MODEL_APIS, type ModelApiName } from '../models/apis';
+import { MODEL_APIS, type StoredApiName } from '../models/apis';
 import { REASONING_EFFORTS } from '../models/model';
 import { jsonObject } from '../storedShape';
 
-export const modelApiName = z.custom<ModelApiName>((name) => String(name) in MODEL_APIS);
+export const modelApiName = z.custom<StoredApiName>(
+	(name) => name === 'chatModel' || String(name) in MODEL_APIS,
+);
 
 /** A parameter of one tool or, with `tool` blank, of every tool that has it. */
 const parameterRef = z.object({ tool: z.string(), name: z.string() });

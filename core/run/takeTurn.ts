@@ -32,8 +32,11 @@ function argsFromQuestion({ tool, settings }: OfferedTool, text: string): JsonOb
 	);
 }
 
-function turnOf({ toolbox }: Work, { text, native }: ModelReply): Pick<Turn, 'text' | 'native'> {
-	const { api } = toolbox.setup.agent;
+function turnOf(
+	{ question, toolbox }: Work,
+	{ text, native }: ModelReply,
+): Pick<Turn, 'text' | 'native'> {
+	const api = question.conversation.usesFallback ? 'chatModel' : toolbox.setup.agent.api;
 	return { text, native: api ? { api, message: native } : null };
 }
 

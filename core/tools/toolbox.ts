@@ -116,7 +116,7 @@ export class Toolbox {
 	assertWithinLimit(): void {
 		const { api } = this.setup.agent;
 		const count = this.searches ? 0 : this.tools.length + this.builtIns().length;
-		if (!api || count <= MODEL_APIS[api].toolLimit) return;
+		if (!api || api === 'chatModel' || count <= MODEL_APIS[api].toolLimit) return;
 		const byServer = [...Map.groupBy(this.tools, ({ server }) => server)].map(
 			([server, tools]) => `${server}: ${tools.length}`,
 		);

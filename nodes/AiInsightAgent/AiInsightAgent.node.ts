@@ -8,6 +8,7 @@ import {
 	NodeConnectionTypes,
 } from 'n8n-workflow';
 import { reportingFaults } from '../shared/nodeError';
+import { inputs } from './inputs';
 import { properties } from './properties';
 import { PROVIDERS } from './providers';
 
@@ -34,11 +35,7 @@ export class AiInsightAgent implements INodeType {
 				'Gemini',
 			],
 		},
-		inputs: [
-			NodeConnectionTypes.Main,
-			{ type: NodeConnectionTypes.AiTool, displayName: 'Tools' },
-			{ type: NodeConnectionTypes.AiMemory, displayName: 'Memory', maxConnections: 1 },
-		],
+		inputs,
 		outputs: [
 			{ type: NodeConnectionTypes.Main, displayName: 'Answer' },
 			{ type: NodeConnectionTypes.Main, displayName: 'Approval' },

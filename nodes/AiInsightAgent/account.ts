@@ -39,7 +39,7 @@ export function accountOf(
 	};
 }
 
-export type Accounts = (question: number) => Promise<ModelAccount>;
+type Accounts = (question: number) => Promise<ModelAccount>;
 
 /** Each question's model account, read when it is first needed. */
 export function modelAccounts(

@@ -6,8 +6,8 @@ import { stopClocks } from '../../core/waiting/clocks';
 import { openBoard } from '../shared/board';
 import { assertHostIsSupported } from '../shared/hostCheck';
 import { endSessionsOnFinish } from '../shared/sessions';
-import { modelAccounts } from './account';
 import { saveAnswers } from './memory';
+import { modelsOf } from './models';
 import { answerOutput, approvalOutput } from './outputs';
 import { hostFor } from './passHost';
 import { readPassInput } from './passInput';
@@ -18,7 +18,7 @@ import { SubNodes } from './subNodes';
 
 function partsFor(context: IExecuteFunctions, origin: Origin, options: RunOptions): Parts {
 	const subNodes = new SubNodes(context, origin);
-	return { subNodes, accounts: modelAccounts(subNodes.questions, options) };
+	return { subNodes, models: modelsOf(context, subNodes, options) };
 }
 
 async function newRun(

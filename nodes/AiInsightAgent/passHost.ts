@@ -3,7 +3,7 @@ import { AuditLog } from '../../core/calls/auditLog';
 import type { Host } from '../../core/run/work';
 import { systemClock as clock } from '../../core/clock';
 import { memo } from '../../core/memo';
-import { accountSource } from '../../core/models/account';
+import type { ModelSource } from '../../core/models/model';
 import { connectModel, type Model } from '../../core/models/modelClient';
 import { Pacer } from '../../core/models/pacer';
 import type { Board } from '../../core/waiting/board';
@@ -23,15 +23,24 @@ export interface PassHost extends Host {
 /** What n8n gives the loop for one pass. */
 export async function hostFor(
 	context: IExecuteFunctions,
-	{ subNodes, accounts }: Parts,
+	{ subNodes, models }: Parts,
 	stored: StoredRun,
 	board: Board,
 ): Promise<PassHost> {
-	const { concurrency, requestsPerMinute, modelTimeoutMs, modelRetries, auditWorkflowId } =
-		stored.options;
+	const {
+		concurrency,
+		requestsPerMinute,
+		modelTimeoutMs,
+		modelRetries,
+		useFallback,
+		auditWorkflowId,
+	} = stored.options;
 	const signal = context.getExecutionCancelSignal();
 	const pacer = new Pacer(clock, requestsPerMinute || Infinity, stored.run.pace);
-	const models = new Map<object, Model>();
+	const connected = new Map<ModelSource, Model>();
+	const modelOptions = { clock, pacer, signal, timeoutMs: modelTimeoutMs, retries: modelRetries };
+	const connect = (source: ModelSource, hasFallback = false): Model =>
+		memo(connected, source, () => connectModel(source, { ...modelOptions, hasFallback }));
 	const stream = context.isStreaming() ? new AnswerStream(context) : undefined;
 	// A sub-node that cannot be supplied fails the calls that need it, and not the pass.
 	const logView = new LogView(await subNodes.toolsets().catch(() => []));
@@ -45,18 +54,10 @@ export async function hostFor(
 		hasPendingNodes: hasPendingNodes(context),
 		readFile: (question, key) => readFile(context, stored.items[question], key),
 		source: (question, node) => subNodes.source(question, node),
-		async model(question) {
-			const account = await accounts(question);
-			return memo(models, account, () =>
-				connectModel(accountSource(account, clock), {
-					clock,
-					pacer,
-					signal,
-					timeoutMs: modelTimeoutMs,
-					retries: modelRetries,
-				}),
-			);
-		},
+		model: async (question) => connect(await models.first(question), useFallback),
+		fallbackModel: useFallback
+			? async (question) => connect(await models.fallback(question))
+			: undefined,
 		audit: new AuditLog(
 			{
 				show: (row, node) => logView.add(row, node),

@@ -272,6 +272,11 @@ export const properties: INodeProperties[] = [
 		options: [
 			...Object.entries(PROVIDERS).map(([value, { name }]) => ({ name, value })),
 			{
+				name: 'Chat Model Node',
+				value: 'chatModel',
+				description: "Any of n8n's Chat Model nodes, such as Azure OpenAI, Bedrock or Ollama",
+			},
+			{
 				name: 'No Model',
 				value: 'none',
 				description: 'For Single Tool mode, with mapped arguments and a raw or templated result',

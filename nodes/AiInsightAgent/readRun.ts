@@ -11,8 +11,8 @@ import { digest } from '../../core/json';
 import { memo } from '../../core/memo';
 import { dateNote } from '../../core/prompt/dateNote';
 import { perItem } from '../shared/parameters';
-import type { Accounts } from './account';
 import { loadHistory } from './memory';
+import type { Models } from './models';
 import { offeredFiles } from './questionFiles';
 import { readQuestion, readQuestionOptions, type RunOptions, usesModel } from './readSettings';
 import type { SubNodes } from './subNodes';
@@ -20,7 +20,7 @@ import { approvalBranch, assertWorkflowIsSound, WIRING_REMEDY } from './wiring';
 
 export interface Parts {
 	subNodes: SubNodes;
-	accounts: Accounts;
+	models: Models;
 }
 
 export function hasMemory(context: IExecuteFunctions): boolean {
@@ -34,7 +34,7 @@ export function hasMemory(context: IExecuteFunctions): boolean {
 
 function questionReader(
 	context: IExecuteFunctions,
-	{ subNodes, accounts }: Parts,
+	{ subNodes, models }: Parts,
 ): (index: number) => Promise<QuestionInput> {
 	const optionsAt = perItem(context, ['options', 'model'], (item) =>
 		readQuestionOptions(context, item),
@@ -69,8 +69,8 @@ function questionReader(
 	return async (index) => {
 		const text = readQuestion(context, index);
 		const { agent, systemPrompt, mappedArgs, nodesWithoutApproval, sendFiles } = optionsAt(index);
-		const api = usesModel(agent) ? (await accounts(index)).api : undefined;
-		if (api && !agent.model)
+		const api = usesModel(agent) ? await models.check(index) : undefined;
+		if (api && api !== 'chatModel' && !agent.model)
 			throw new Fault('input', 'No model is chosen', 'Pick one in the Model field.');
 		return {
 			text,

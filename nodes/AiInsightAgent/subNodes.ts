@@ -36,6 +36,11 @@ export class SubNodes {
 		return this.viewOf(question).getInputConnectionData(NodeConnectionTypes.AiMemory, 0);
 	}
 
+	/** One model if the agent has one input for them, and otherwise a list. */
+	chatModels(question: number): Promise<unknown> {
+		return this.viewOf(question).getInputConnectionData(NodeConnectionTypes.AiLanguageModel, 0);
+	}
+
 	async source(question: number, node: string): Promise<ToolSource> {
 		const toolset = (await this.toolsets()).find((each) => each.node === node);
 		return toolset ? toolset.sourceForCalls(question) : this.n8nToolSource(question, node);

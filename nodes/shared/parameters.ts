@@ -8,7 +8,7 @@ import { type RunningContext, storedCredential } from './internals/nodeContext';
 /** Expressions that cannot differ between items: a lone reference to a secret, a variable or another field. */
 const SAME_FOR_ALL = /\{\{\s*\$(env|secrets|vars|self)(\.\w+|\[\s*['"][^'"]*['"]\s*\])*\s*\}\}/g;
 
-function variesByItem(value: unknown): boolean {
+export function variesByItem(value: unknown): boolean {
 	if (typeof value === 'string')
 		return value.startsWith('=') && value.replace(SAME_FOR_ALL, '').includes('{{');
 	return typeof value === 'object' && value !== null && Object.values(value).some(variesByItem);

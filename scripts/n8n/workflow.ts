@@ -55,10 +55,16 @@ export class Canvas {
 		return this;
 	}
 
-	connect(from: string, to: string, output = 0, type: NodeConnectionType = 'main'): this {
+	connect(
+		from: string,
+		to: string,
+		output = 0,
+		type: NodeConnectionType = 'main',
+		input = 0,
+	): this {
 		const outputs = ((this.workflow.connections[from] ??= {})[type] ??= []);
 		for (let index = 0; index <= output; index++) outputs[index] ??= [];
-		outputs[output]?.push({ node: to, type, index: 0 });
+		outputs[output]?.push({ node: to, type, index: input });
 		return this;
 	}
 

@@ -56,8 +56,12 @@ export function suppliedNode(context: ISupplyDataFunctions): INode | undefined {
 }
 
 /** The credential as it is stored, with its expressions still in it. */
-export function storedCredential(context: RunningContext, type: string): Promise<object> {
-	const { additionalData, node, executeData } = internals(context);
+export function storedCredential(
+	context: RunningContext,
+	type: string,
+	node = internals(context).node,
+): Promise<object> {
+	const { additionalData, executeData } = internals(context);
 	const reference = node.credentials?.[type] ?? { id: null, name: type };
 	return additionalData.credentialsHelper.getDecrypted(
 		additionalData,

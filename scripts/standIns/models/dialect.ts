@@ -37,6 +37,9 @@ export interface Dialect {
 	reply(step: Step, body: Body): Body;
 	/** The same reply as server-sent events. */
 	events(reply: Body): Body[];
+	/** Its events are lines of JSON instead. */
+	streamsLines?: boolean;
+	errorBody?(message: string): Body;
 }
 
 export class Refusal extends Error {}

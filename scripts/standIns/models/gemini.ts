@@ -65,7 +65,10 @@ export const gemini: Dialect = {
 			texts: spoken.map(({ parts }: Body) => textIn(parts)),
 			question: textIn(spoken.findLast(({ role }: Body) => role === 'user').parts),
 			tools,
-			results: responses.map(({ response }: Body) => response.output ?? response.error),
+			results: responses.map(
+				({ response }: Body) =>
+					response.output ?? response.result ?? response.error.details ?? response.error,
+			),
 			images: responses.flatMap((response: Body) => partsWith(response, 'inlineData')).length,
 			files: contents
 				.flatMap((content: Body) => partsWith(content, 'inlineData'))
@@ -95,6 +98,7 @@ export const gemini: Dialect = {
 				cachedContentTokenCount: 40,
 				candidatesTokenCount: 6,
 				thoughtsTokenCount: 4,
+				totalTokenCount: 110,
 			},
 		};
 	},

@@ -171,9 +171,9 @@ export const openaiResponses: Dialect = {
 			ofType('function_call').map(({ call_id: id }) => id),
 			outputs.map(({ call_id: id }) => id),
 		);
-		const spoken = input.filter(({ role }: Body) => role);
+		const spoken = input.filter(({ role }: Body) => role === 'user' || role === 'assistant');
 		return {
-			system: instructions,
+			system: instructions ?? textIn(input.find(({ role }: Body) => role === 'system')?.content),
 			texts: spoken.map(({ content }: Body) => textIn(content)),
 			question: textIn(spoken.findLast(({ role }: Body) => role === 'user').content),
 			tools,
@@ -216,17 +216,33 @@ export const openaiResponses: Dialect = {
 					status: 'completed',
 				})),
 			],
-			usage: { input_tokens: 100, output_tokens: 10, input_tokens_details: { cached_tokens: 40 } },
+			usage: {
+				input_tokens: 100,
+				output_tokens: 10,
+				total_tokens: 110,
+				input_tokens_details: { cached_tokens: 40 },
+			},
 		};
 	},
 	events: (response) => [
-		...response.output.flatMap((item: Body) => [
-			{ type: 'response.output_item.added', item },
-			...halves(textIn(item.content)).map((delta) => ({
-				type: 'response.output_text.delta',
+		...response.output.flatMap((item: Body, index: number) => [
+			{
+				type: 'response.output_item.added',
+				output_index: index,
+				item: item.type === 'function_call' ? { ...item, arguments: '' } : item,
+			},
+			...halves(item.arguments ?? '').map((delta) => ({
+				type: 'response.function_call_arguments.delta',
+				output_index: index,
 				delta,
 			})),
-			{ type: 'response.output_item.done', item },
+			...halves(textIn(item.content)).map((delta) => ({
+				type: 'response.output_text.delta',
+				output_index: index,
+				content_index: 0,
+				delta,
+			})),
+			{ type: 'response.output_item.done', output_index: index, item },
 		]),
 		{ type: `response.${response.status}`, response },
 	],

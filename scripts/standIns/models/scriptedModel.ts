@@ -2,8 +2,10 @@ import type { IncomingHttpHeaders, ServerResponse } from 'node:http';
 import { text } from 'node:stream/consumers';
 import { type Listening, sendJson, serve } from '../http';
 import { anthropic } from './anthropic';
+import { azure } from './azure';
 import { type Body, type Conversation, Refusal, type Step } from './dialect';
 import { gemini } from './gemini';
+import { ollama } from './ollama';
 import { openaiChat, openaiResponses } from './openai';
 import { checkSettings } from './settings';
 
@@ -11,6 +13,9 @@ export const MODEL_KEY = 'scripted-key-1234567890';
 export const MODEL_NAME = 'scripted-model';
 
 const DIALECTS = { openaiChat, openaiResponses, anthropic, gemini };
+
+/** These two are reached only through n8n's Chat Model nodes. */
+const NODE_DIALECTS = [azure, ollama];
 
 export type Api = keyof typeof DIALECTS;
 
@@ -44,6 +49,11 @@ export function sendEvents(response: ServerResponse, events: Body[]): void {
 	response.end();
 }
 
+function sendLines(response: ServerResponse, events: Body[]): void {
+	response.writeHead(200, { 'content-type': 'application/x-ndjson' });
+	response.end(events.map((event) => `${JSON.stringify(event)}\n`).join(''));
+}
+
 /** The agent follows a question with a note in brackets, which scripts read apart from it. */
 function withNoteApart(conversation: Conversation): Conversation {
 	const NOTE = /\n\n\[(Asked on .*)\]$/;
@@ -56,15 +66,19 @@ function withNoteApart(conversation: Conversation): Conversation {
 	};
 }
 
-/** A stand-in for all four model APIs, which refuses what the real ones are known to refuse. */
+/** A stand-in for the model APIs, which refuses what the real ones are known to refuse. */
 export async function startScriptedModel(script: Script): Promise<ScriptedModel> {
 	const requests: ScriptedModel['requests'] = [];
 	const listening = await serve(async (request, response) => {
 		const { url = '', headers } = request;
 		const refuse = (status: number, message: string): void =>
-			sendJson(response, status, { error: { code: status, message } });
+			sendJson(
+				response,
+				status,
+				dialect.errorBody?.(message) ?? { error: { code: status, message } },
+			);
 		const dialect =
-			Object.values(DIALECTS).find(({ matches }) => matches(url)) ??
+			[...NODE_DIALECTS, ...Object.values(DIALECTS)].find(({ matches }) => matches(url)) ??
 			(url.includes('v1beta') ? gemini : anthropic);
 		if (dialect.key(headers) !== MODEL_KEY)
 			return refuse(401, `Incorrect API key provided: ${dialect.key(headers)}`);
@@ -90,7 +104,8 @@ export async function startScriptedModel(script: Script): Promise<ScriptedModel>
 			const step = await script(conversation, response, body);
 			if (!step) return;
 			const reply = dialect.reply(step, body);
-			if (body.stream || url.includes('stream')) sendEvents(response, dialect.events(reply));
+			const sendStream = dialect.streamsLines ? sendLines : sendEvents;
+			if (body.stream || url.includes('stream')) sendStream(response, dialect.events(reply));
 			else sendJson(response, 200, reply);
 		} catch (error) {
 			if (!(error instanceof Refusal)) throw error;

@@ -1,0 +1,57 @@
+import { isObject } from '../json';
+import { type ChatModel, type NodeReply, turnOffRetries } from './chatModelNode';
+import { readNodeReply } from './chatModelReply';
+import { chatModelMessages, formsFor } from './chatModelRequest';
+import { joinGeminiResults } from './geminiNode';
+import type { ModelAdapter, ModelSource } from './model';
+
+async function follow(
+	pieces: AsyncIterable<NodeReply>,
+	onText: (text: string) => void,
+): Promise<NodeReply> {
+	let reply: NodeReply | undefined;
+	for await (const piece of pieces) {
+		if (piece.text) onText(piece.text);
+		reply = reply ? reply.concat(piece) : piece;
+	}
+	if (!reply) throw new Error('the stream was empty');
+	return reply;
+}
+
+/** The node has its own model and settings, so ours are not used. */
+function createAdapter(model: ChatModel): ModelAdapter {
+	turnOffRetries(model);
+	joinGeminiResults(model);
+	const forms = formsFor(model);
+	return {
+		listModels: async () => [],
+		async reply(_settings, request) {
+			const { tools, signal, onText } = request;
+			const bound = tools.length > 0 ? model.bindTools(forms.tools(tools)) : model;
+			const messages = chatModelMessages(forms, request);
+			if (!onText) return readNodeReply(await bound.invoke(messages, { signal }));
+			return readNodeReply(await follow(await bound.stream(messages, { signal }), onText));
+		},
+	};
+}
+
+/** The keys and headers that the node gave its model, which a provider may quote in an error. */
+function secretsOf({ lc_kwargs: given = {} }: ChatModel): string[] {
+	const keys = Object.entries(given).filter(([name]) => /(key|token)$/i.test(name));
+	const headers = [given, given.configuration, given.clientOptions]
+		.filter(isObject)
+		.map((options) => options.headers ?? options.defaultHeaders)
+		.filter(isObject);
+	return [...keys, ...headers.flatMap(Object.entries)].flatMap(([, value]) =>
+		typeof value === 'string' ? [value.replace(/^Bearer /, '')] : [],
+	);
+}
+
+/** One of n8n's Chat Model nodes. Its requests do not pass through our fetch. */
+export function chatModelSource(nodeName: string, model: ChatModel): ModelSource {
+	return {
+		label: `"${nodeName}"`,
+		secrets: secretsOf(model),
+		load: async () => createAdapter(model),
+	};
+}
