@@ -95,6 +95,8 @@ export default [
 		rules: off(
 			// The SDKs are runtime dependencies, and an install from git builds in "prepare".
 			...community('no-runtime-dependencies', 'no-forbidden-lifecycle-scripts'),
+			// The one override is for a development dependency, which n8n does not install.
+			...community('no-overrides-field'),
 			// The package has no public address or contact yet.
 			...community('require-homepage', 'valid-author'),
 			'n8n-nodes-base/community-package-json-author-missing',

@@ -1,21 +1,7 @@
 const project = (name) => ({
 	displayName: name,
 	roots: [`<rootDir>/test/${name}`],
-	transform: {
-		'\\.ts$': [
-			'ts-jest',
-			{
-				tsconfig: {
-					module: 'commonjs',
-					target: 'es2024',
-					isolatedModules: true,
-					moduleResolution: 'bundler',
-					rootDir: '.',
-				},
-				diagnostics: false,
-			},
-		],
-	},
+	transform: { '\\.ts$': '<rootDir>/test/support/transform.js' },
 	setupFilesAfterEnv: ['<rootDir>/test/support/cleanUp.ts'],
 });
 

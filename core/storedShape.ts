@@ -1,4 +1,4 @@
-import { z } from 'zod/v4';
+import { z } from 'zod';
 import { Fault } from './fault';
 import { isObject, type JsonObject } from './json';
 

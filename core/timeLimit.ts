@@ -15,9 +15,9 @@ export class OutOfTime extends Error {
 	}
 }
 
-/** This thread's processor time, or before Node 22.19 the whole process's. */
+/** This thread's processor time. */
 export function cpuMs(): number {
-	const { user, system } = process.threadCpuUsage?.() ?? process.cpuUsage();
+	const { user, system } = process.threadCpuUsage();
 	return (user + system) / 1000;
 }
 

@@ -1,8 +1,6 @@
-// The entry of `npm start`, `npm test` and the like. It needs only Node 20 and npm: it installs the
-// rest, and then runs the task under the Node that n8n needs.
+// The entry of `npm start`, `npm test` and the like. It needs only Node and npm, and installs the rest.
 import { spawn } from 'node:child_process';
-import { ensureDependencies } from './setup/dependencies.mjs';
-import { node24Environment } from './setup/node24.mjs';
+import { ensureDependencies, requireNode } from './setup/dependencies.mjs';
 
 const script = (path) => ['--import', 'tsx', `scripts/${path}.ts`];
 const TASKS = {
@@ -14,9 +12,9 @@ const TASKS = {
 };
 
 const [task, ...args] = process.argv.slice(2);
-const env = node24Environment();
-ensureDependencies(env, "the package's dependencies", '.');
-if (task === 'lint') ensureDependencies(env, 'the linter', 'scripts/lint');
-const child = spawn('node', [...TASKS[task], ...args], { env, stdio: 'inherit' });
+requireNode();
+ensureDependencies("the package's dependencies", '.');
+if (task === 'lint') ensureDependencies('the linter', 'scripts/lint');
+const child = spawn(process.execPath, [...TASKS[task], ...args], { stdio: 'inherit' });
 for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => child.kill(signal));
 child.on('exit', (code) => process.exit(code ?? 1));

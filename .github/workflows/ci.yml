@@ -20,7 +20,7 @@ jobs:
           fetch-depth: 0
       - uses: actions/setup-node@v5
         with:
-          node-version: 24
+          node-version: 26
       - uses: actions/cache@v4
         with:
           path: ~/.cache/n8n-nodes-mcp-insight

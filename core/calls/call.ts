@@ -1,4 +1,4 @@
-import { z } from 'zod/v4';
+import { z } from 'zod';
 import { vote } from '../waiting/vote';
 
 const identity = z.object({

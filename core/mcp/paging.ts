@@ -10,7 +10,7 @@ export async function allPages(
 	const remedy = 'Have the server offer fewer, or split it into several.';
 	const entries: unknown[] = [];
 	const cursors = new Set<string>();
-	for (let cursor: string | undefined; ; ) {
+	for (let cursor: string | undefined; ;) {
 		const { [key]: page, nextCursor } = await fetchPage(cursor);
 		if (!Array.isArray(page)) {
 			throw new Fault(

@@ -21,11 +21,10 @@ export class SessionPool {
 	constructor(private readonly options: PoolOptions) {}
 
 	slot(executionId: string, key: string, create: () => SessionSlot): SessionSlot {
-		const tenant = memo(
-			this.tenants,
-			executionId,
-			(): Tenant => ({ slots: new Map(), parkedUntil: 0 }),
-		);
+		const tenant = memo(this.tenants, executionId, (): Tenant => ({
+			slots: new Map(),
+			parkedUntil: 0,
+		}));
 		tenant.timer ??= setInterval(
 			() => this.closeIfIdle(executionId, tenant),
 			this.options.idleMs / 5,

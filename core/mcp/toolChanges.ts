@@ -18,8 +18,10 @@ export function markChanges(tools: Tool[], saved: JsonObject): MarkedTool[] {
 		const change = before === undefined ? 'new' : before === now ? 'unchanged' : 'changed';
 		return { ...tool, fingerprint: now, change };
 	});
-	const removed = [...unseen.keys()].map(
-		(name): MarkedTool => ({ name, fingerprint: null, change: 'removed' }),
-	);
+	const removed = [...unseen.keys()].map((name): MarkedTool => ({
+		name,
+		fingerprint: null,
+		change: 'removed',
+	}));
 	return [...marked, ...removed];
 }

@@ -37,9 +37,11 @@ function resultMessages(reports: CallReport[]): ChatMessage[] {
 		]),
 	);
 	return [
-		...reports.map(
-			({ id = '', text }): ChatMessage => ({ role: 'tool', tool_call_id: id, content: text }),
-		),
+		...reports.map(({ id = '', text }): ChatMessage => ({
+			role: 'tool',
+			tool_call_id: id,
+			content: text,
+		})),
 		...(images.length > 0 ? [{ role: 'user' as const, content: images }] : []),
 	];
 }

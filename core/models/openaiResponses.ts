@@ -38,14 +38,12 @@ function retold({ text, calls }: RetoldTurn): InputItem[] {
 	const said: InputItem[] = text ? [{ role: 'assistant', content: text }] : [];
 	return [
 		...said,
-		...calls.map(
-			({ id, name, args }): InputItem => ({
-				type: 'function_call',
-				call_id: id,
-				name,
-				arguments: JSON.stringify(args),
-			}),
-		),
+		...calls.map(({ id, name, args }): InputItem => ({
+			type: 'function_call',
+			call_id: id,
+			name,
+			arguments: JSON.stringify(args),
+		})),
 	];
 }
 

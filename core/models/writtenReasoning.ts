@@ -38,7 +38,7 @@ export function endsInCode(before: string): boolean {
 }
 
 function afterLeadingBlocks(text: string): string {
-	for (let rest = text; ; ) {
+	for (let rest = text; ;) {
 		const start = rest.trimStart();
 		const tags = openingTags(start);
 		if (!tags) return rest;
@@ -73,11 +73,7 @@ function afterUnopenedBlock(text: string, hasCalls: boolean): Answer {
 }
 
 /** The text without the reasoning that leads it. */
-export function withoutReasoning(
-	written: string,
-	hasCalls: boolean,
-): Answer {
-	if (openingTags(written.trimStart()))
-		return { text: afterLeadingBlocks(written) };
+export function withoutReasoning(written: string, hasCalls: boolean): Answer {
+	if (openingTags(written.trimStart())) return { text: afterLeadingBlocks(written) };
 	return afterUnopenedBlock(written, hasCalls);
 }

@@ -24,9 +24,11 @@ export class WrittenReplyReader {
 		request: ModelRequest,
 	): Promise<ModelReply> {
 		const { onText, tools } = request;
-		const expected = { calls: tools.length > 0, loneClosingTag: this.loneClosingTags.get(settings.model) };
-		const stream =
-			onText && new AnswerStream(onText, expected);
+		const expected = {
+			calls: tools.length > 0,
+			loneClosingTag: this.loneClosingTags.get(settings.model),
+		};
+		const stream = onText && new AnswerStream(onText, expected);
 		const given = await adapter.reply(settings, {
 			...request,
 			onText: stream && ((piece) => stream.add(piece)),

@@ -17,8 +17,8 @@ export function httpFormOf(url: URL): URL {
 export function directNetwork(policy: EgressPolicy): Network {
 	const dispatcher = new EnvHttpProxyAgent({
 		connect: { lookup: policy.lookup },
-		// Many proxies allow tunnels to port 443 only.
-		proxyTunnel: false,
+		// Whether a failed call was sent is read from the errors of HTTP/1.1.
+		allowH2: false,
 		// Callers set their own deadlines, which may be longer than undici's five minutes.
 		headersTimeout: 0,
 	});

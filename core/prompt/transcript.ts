@@ -44,13 +44,11 @@ function turnMessages(
 ): Message[] {
 	const { retoldTurns, turnsWithChangedPast } = work.question.conversation;
 	const own = index < retoldTurns ? null : native?.message;
-	const reports = calls.filter(isSettled).map(
-		(call): CallReport => ({
-			...(own ? call.request : retoldIdentity(call)),
-			...shownResult(work, call),
-			isError: ranOf(call)?.outcome !== 'success',
-		}),
-	);
+	const reports = calls.filter(isSettled).map((call): CallReport => ({
+		...(own ? call.request : retoldIdentity(call)),
+		...shownResult(work, call),
+		isError: ranOf(call)?.outcome !== 'success',
+	}));
 	const messages: Message[] = [];
 	if (own)
 		messages.push({ role: 'turn', native: own, hasPastChanged: index < turnsWithChangedPast });

@@ -1,4 +1,4 @@
-import { z } from 'zod/v4';
+import { z } from 'zod';
 import { isObject, type JsonObject, tryParseJson } from '../json';
 import { withoutCodeFence } from '../text';
 

@@ -58,7 +58,7 @@ async function askOnce(work: Work, asking: Asking): Promise<ModelReply | Fault> 
 
 /** `write` gives the request anew for each try, since a refusal may change the conversation. */
 export async function askModel(work: Work, write: () => Promise<Asking>): Promise<ModelReply> {
-	for (let garbled = 0; ; ) {
+	for (let garbled = 0; ;) {
 		const asking = await write();
 		const result = await askOnce(work, asking);
 		if (!(result instanceof Fault)) return result;

@@ -1,4 +1,4 @@
-import { z } from 'zod/v4';
+import { z } from 'zod';
 import { MODEL_APIS, type StoredApiName } from '../models/apis';
 import { REASONING_EFFORTS } from '../models/model';
 import { jsonObject } from '../storedShape';

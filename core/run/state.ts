@@ -1,4 +1,4 @@
-import { z } from 'zod/v4';
+import { z } from 'zod';
 import { type Call, call, isSettled, type SettledCall } from '../calls/call';
 import type { Fault } from '../fault';
 import { jsonObject } from '../storedShape';

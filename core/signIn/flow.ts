@@ -1,4 +1,4 @@
-import { z } from 'zod/v4';
+import { z } from 'zod';
 import type { Route } from '../net/network';
 import { authorizationUrl, discoverProvider, newChallenge, signedInAddress } from './provider';
 import { providerFault } from './providerFault';

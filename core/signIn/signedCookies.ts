@@ -1,6 +1,6 @@
-import { parse, serialize } from 'cookie';
+import { parseCookie, stringifySetCookie } from 'cookie';
 import { jwtVerify, SignJWT } from 'jose';
-import type { z } from 'zod/v4';
+import type { z } from 'zod';
 
 /** One portal's cookies in one request. Its methods that change a cookie return a Set-Cookie header. */
 export class SignedCookies {
@@ -12,7 +12,7 @@ export class SignedCookies {
 		header: string,
 		private readonly now: number,
 	) {
-		this.received = parse(header);
+		this.received = parseCookie(header);
 	}
 
 	/** Browsers send the oldest first. */
@@ -45,6 +45,14 @@ export class SignedCookies {
 	private header(name: string, text: string, maxAge: number): string {
 		const { pathname: path, protocol } = this.portalUrl;
 		const secure = protocol === 'https:';
-		return serialize(name, text, { path, maxAge, secure, httpOnly: true, sameSite: 'lax' });
+		return stringifySetCookie({
+			name,
+			value: text,
+			path,
+			maxAge,
+			secure,
+			httpOnly: true,
+			sameSite: 'lax',
+		});
 	}
 }

@@ -1,4 +1,4 @@
-import { z } from 'zod/v4';
+import { z } from 'zod';
 import { randomId } from '../randomId';
 import { jsonObject } from '../storedShape';
 import { type Approval, isApproval } from './approval';

@@ -1,5 +1,5 @@
 import pLimit from 'p-limit';
-import { z } from 'zod/v4';
+import { z } from 'zod';
 
 /** Keys that outlive the execution's snapshot, and are shared with its retries. */
 export interface KeyStore {

@@ -1,4 +1,4 @@
-import { z } from 'zod/v4';
+import { z } from 'zod';
 import { Fault } from '../fault';
 import { digest, isDeeperThan, isObject, type JsonObject, tryParseJson } from '../json';
 import { LIMITS } from '../limits';

@@ -1,4 +1,4 @@
-import { z } from 'zod/v4';
+import { z } from 'zod';
 import { jsonObject } from '../storedShape';
 
 export const person = z.object({

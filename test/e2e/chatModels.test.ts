@@ -4,7 +4,7 @@ import { decide } from '../../scripts/standIns/approver';
 import { sendJson, until } from '../../scripts/standIns/http';
 import { followPlan, plan } from '../../scripts/standIns/models/scriptedModel';
 import { addChatModel, CHAT_MODELS, chatModelFlow, ON_CHAT_MODEL } from '../support/chatModels';
-import { agentFlow, n8n, useN8n } from '../support/n8n';
+import { agentFlow, useN8n } from '../support/n8n';
 import { mcpServer, object, scriptedModel, text } from '../support/servers';
 
 useN8n();
@@ -102,7 +102,9 @@ describe.each(Object.keys(CHAT_MODELS))("through n8n's node for %s", (kind) => {
 		const flow = await agentFlow({
 			api: 'anthropic',
 			script: (conversation, response) =>
-				conversation.turn ? refusing('anthropic', response, 529, 'Overloaded') : followPlan(conversation),
+				conversation.turn
+					? refusing('anthropic', response, 529, 'Overloaded')
+					: followPlan(conversation),
 			server: await mcpServer({ tools }),
 			options: { useFallback: true, modelRetries: 0 },
 			extend: (canvas) => addChatModel(canvas, kind, fallback),
@@ -141,7 +143,9 @@ describe.each(Object.keys(CHAT_MODELS))("through n8n's node for %s", (kind) => {
 	});
 
 	test.concurrent('a wrong key is named, and not shown', async () => {
-		const flow = await chatModelFlow(kind, { node: { credential: { apiKey: 'wrong-key-0987654321' } } });
+		const flow = await chatModelFlow(kind, {
+			node: { credential: { apiKey: 'wrong-key-0987654321' } },
+		});
 		const { error } = await flow.run('Hello');
 		expect(error).toContain('Incorrect API key');
 		expect(error).not.toContain('0987654321');
@@ -189,14 +193,20 @@ test.concurrent.each([
 });
 
 test.concurrent("a node's expressions see each question's item, after a wait too", async () => {
-	const flow = await chatModelFlow('ollama', { node: { parameters: { model: '={{ $json.model }}' } } });
+	const flow = await chatModelFlow('ollama', {
+		node: { parameters: { model: '={{ $json.model }}' } },
+	});
 	const id = await flow.start(
 		{ question: 'Hello', model: 'small' },
 		{ question: plan([['close_ticket', { id: 'T1' }]]), model: 'large' },
 	);
 	await decide(await flow.link());
 	await flow.answers(id);
-	expect(flow.model.requests.map(({ body }) => body.model).sort()).toEqual(['large', 'large', 'small']);
+	expect(flow.model.requests.map(({ body }) => body.model).sort()).toEqual([
+		'large',
+		'large',
+		'small',
+	]);
 });
 
 test.concurrent('the timeout ends a request that gets no answer', async () => {

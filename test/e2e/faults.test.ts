@@ -12,7 +12,7 @@ const closing = (...ids) => plan(...ids.map((id) => [['close_ticket', { id }]]))
 const ran = (flow) => flow.server.calls.map(({ args }) => args.id).toSorted();
 
 function* endless() {
-	for (const chunk = Buffer.alloc(2 ** 16, 'x'); ; ) yield chunk;
+	for (const chunk = Buffer.alloc(2 ** 16, 'x'); ;) yield chunk;
 }
 
 const JSON_TYPE = { 'content-type': 'application/json' };

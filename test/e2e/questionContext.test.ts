@@ -63,7 +63,9 @@ test('a file reaches the model in combined binary mode too', async () => {
 	});
 	const caller = new Canvas()
 		.withTrigger()
-		.add('Call', 'base.executeWorkflow@1.2', { parameters: { workflowId: locate(flow.workflowId) } })
+		.add('Call', 'base.executeWorkflow@1.2', {
+			parameters: { workflowId: locate(flow.workflowId) },
+		})
 		.connect('Webhook', 'Call');
 	expect((await (await published(caller)).run(invoice)).error).toBe('');
 	expect(flow.model.requests).toMatchObject([{ files: ['application/pdf'] }]);

@@ -453,7 +453,7 @@ describe('two wait nodes', () => {
 		);
 		const approvers = [DIRECTOR, FINANCE, LEAD, ...others.map(({ manager }) => manager)];
 		// Whichever node's turn is first, everybody votes as their mail comes.
-		for (let missingVotes = 4 + others.length; missingVotes > 0; ) {
+		for (let missingVotes = 4 + others.length; missingVotes > 0;) {
 			const link = await flow.link();
 			missingVotes -= (await callsAt(link)).length;
 			await decide(link);

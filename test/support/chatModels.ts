@@ -41,7 +41,12 @@ export const CHAT_MODELS = {
 };
 
 /** Puts a Chat Model node on one of the agent's model inputs. */
-export async function addChatModel(canvas, kind, { url }, { input = 0, credential, parameters } = {}) {
+export async function addChatModel(
+	canvas,
+	kind,
+	{ url },
+	{ input = 0, credential, parameters } = {},
+) {
 	const { node, type, data, ...own } = CHAT_MODELS[kind](url);
 	const name = `Model ${input + 1}`;
 	canvas

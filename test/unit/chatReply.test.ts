@@ -98,7 +98,10 @@ test('any chunking of a stream gives the same reply as the whole', async () => {
 		name: fc.constantFrom('f', 'g'),
 		pieces: cutUp(args.map((each) => JSON.stringify(each))),
 	});
-	const habits = fc.record({ index: fc.constantFrom('own', 'zero', 'none'), repeats: fc.boolean() });
+	const habits = fc.record({
+		index: fc.constantFrom('own', 'zero', 'none'),
+		repeats: fc.boolean(),
+	});
 	const detail = (fields) => ({ type: 'reasoning.text', index: 0, ...fields });
 	const encrypted = { type: 'reasoning.encrypted', index: 0, data: 'abc' };
 	await fc.assert(
@@ -129,7 +132,9 @@ test('any chunking of a stream gives the same reply as the whole', async () => {
 						content: text.join(''),
 						reasoning_content: thought.join(''),
 						reasoning_details: [detail({ text: thought.join(''), signature: 'sig' }), encrypted],
-						tool_calls: calls.map(({ name, pieces }, at) => piece(_, `c${at}`, name, pieces.join(''))),
+						tool_calls: calls.map(({ name, pieces }, at) =>
+							piece(_, `c${at}`, name, pieces.join('')),
+						),
 					}),
 				);
 				expect(shown).toBe(text.join(''));

@@ -21,9 +21,9 @@ const entry = (value) => pasted(JSON.stringify(value));
 
 /** The timeout ends a pattern that backtracks, which would otherwise hang the test run. */
 function cpuMs(run) {
-	const before = process.cpuUsage();
+	const before = process.threadCpuUsage();
 	runInNewContext('run()', { run }, { timeout: 10 * BOUND_MS });
-	return process.cpuUsage(before).user / 1_000;
+	return process.threadCpuUsage(before).user / 1_000;
 }
 
 function expectQuickAnswer(fields) {

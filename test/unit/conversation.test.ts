@@ -111,7 +111,7 @@ describe.each(APIS)('through %s', (api) => {
 				questions: [plan([['refund', { id: 'R1' }]], [['notify']])],
 				host: { fallbackModel: async () => modelAt(second, fallback.through(second).baseUrl) },
 			});
-			for (let waiting = await loop.pass(); waiting; )
+			for (let waiting = await loop.pass(); waiting;)
 				waiting = await loop.pass(waiting.map(accepted));
 			expect(loop.answers()).toMatchObject([
 				{

@@ -103,6 +103,6 @@ test.each([McpConnector, AiInsightAgent, WaitForApproval])(
 
 test('a run that a newer release parked is refused by name', () => {
 	expect(
-		() => new RunStore({ getContext: () => ({ runs: { a: { run: { version: 3 } } } }) }),
+		() => new RunStore({ getContext: () => ({ runs: { a: { run: { version: 1_000 } } } }) }),
 	).toThrow(/newer release/);
 });

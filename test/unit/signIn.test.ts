@@ -1,6 +1,6 @@
 import { Readable } from 'node:stream';
 import fc from 'fast-check';
-import { z } from 'zod/v4';
+import { z } from 'zod';
 import { Fault } from '../../core/fault';
 import { approverAddress, isSameAddress, verifiedAddress } from '../../core/signIn/address';
 import { finishSignIn, sessionAddress, startSignIn } from '../../core/signIn/flow';

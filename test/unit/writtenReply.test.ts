@@ -54,7 +54,10 @@ const CALLED = [
 	['[TOOL_CALLS]find[ARGS]{"code": "7"}', ''],
 	['<|python_tag|>{"type": "function", "name": "find", "parameters": {"code": "7"}}', ''],
 	['<function=find>{"code": "7"}</function>', ''],
-	['<tool_call>\n<function=find>\n<parameter=code>\n7\n</parameter>\n</function>\n</tool_call>', ''],
+	[
+		'<tool_call>\n<function=find>\n<parameter=code>\n7\n</parameter>\n</function>\n</tool_call>',
+		'',
+	],
 ];
 
 test.each([...REASONED, ...PLAIN])('%j is the answer %j', async (written, text) => {
@@ -68,7 +71,9 @@ test.each(CALLED)('%j is a call', async (written, text) => {
 
 test('several written calls are all taken, with the types of their schema', async () => {
 	const second = '<function=find><parameter=count>3</parameter></function>';
-	const { calls } = await read([`<tool_call>${CALL}</tool_call>\n<tool_call>${second}</tool_call>`]);
+	const { calls } = await read([
+		`<tool_call>${CALL}</tool_call>\n<tool_call>${second}</tool_call>`,
+	]);
 	expect(calls).toEqual([FOUND, { name: 'find', args: { count: 3 } }]);
 });
 

@@ -43,9 +43,10 @@ function secretsIn(values: NamedValue[]): string[] {
 
 /** Inside a longer text only names count, since a colon or an equals sign is often not a pair's. */
 function secretsInPairs(text: string): string[] {
-	const pairs = [...text.matchAll(PAIR_IN_TEXT)].map(
-		([, name, value]): NamedValue => [name, value],
-	);
+	const pairs = [...text.matchAll(PAIR_IN_TEXT)].map(([, name, value]): NamedValue => [
+		name,
+		value,
+	]);
 	return secretsIn(pairs.filter(([name]) => SECRET_NAME.test(wordsOf(name))));
 }
 

@@ -8,8 +8,10 @@ import { clockTime, durationInWords, RATIONALE_LABEL, votesInWords } from '../wo
 import { shortLine } from './shortLine';
 
 /** A request as a message tells of it. */
-export interface Invitation
-	extends Pick<Notice, 'occasion' | 'subjects' | 'calls' | 'earlier' | 'remainingMs'> {
+export interface Invitation extends Pick<
+	Notice,
+	'occasion' | 'subjects' | 'calls' | 'earlier' | 'remainingMs'
+> {
 	/** The clock starts once the message is sent, so the real deadline is never before this one. */
 	expiresAt: number;
 	timeZone: string;

@@ -1,4 +1,4 @@
-import { z } from 'zod/v4';
+import { z } from 'zod';
 import { tryParseJson } from '../../json';
 import type { Vote } from '../../waiting/vote';
 

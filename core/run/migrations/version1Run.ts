@@ -49,8 +49,10 @@ interface Version1Question extends Omit<Question, 'turns' | 'ending' | 'conversa
 	};
 }
 
-export interface Version1Run
-	extends Pick<Run, 'id' | 'executionId' | 'catalogs' | 'setups' | 'pace'> {
+export interface Version1Run extends Pick<
+	Run,
+	'id' | 'executionId' | 'catalogs' | 'setups' | 'pace'
+> {
 	version: 1;
 	questions: Version1Question[];
 }

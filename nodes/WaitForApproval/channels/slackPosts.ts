@@ -1,5 +1,5 @@
 import type { Logger } from 'n8n-workflow';
-import { z } from 'zod/v4';
+import { z } from 'zod';
 import { Fault, messageOf } from '../../../core/fault';
 import type { JsonObject } from '../../../core/json';
 import { latestInOrder } from '../../../core/review/messages/latestInOrder';

@@ -25,11 +25,10 @@ interface Deduplication {
 const MODE: Mode = { mode: 'entries' };
 
 /** From n8n's own folder, since another community package may have installed a copy that is not running. */
-const deduplication = lazy(
-	(): Deduplication =>
-		createRequire(require.main?.filename ?? __filename)(
-			'n8n-core',
-		).DataDeduplicationService.getInstance(),
+const deduplication = lazy((): Deduplication =>
+	createRequire(require.main?.filename ?? __filename)(
+		'n8n-core',
+	).DataDeduplicationService.getInstance(),
 );
 
 /**

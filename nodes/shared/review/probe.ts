@@ -1,4 +1,4 @@
-import { z } from 'zod/v4';
+import { z } from 'zod';
 import { digest } from '../../../core/json';
 import type { AnyContext } from '../internals/nodeContext';
 

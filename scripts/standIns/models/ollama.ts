@@ -10,7 +10,11 @@ function checkParameters({ type, properties = {} }: Body): void {
 
 /** Images come bare, so their type is told from their first bytes. */
 const imageType = (data: string): string =>
-	checkFile(data.startsWith('iVBOR') ? 'image/png' : data.startsWith('/9j/') ? 'image/jpeg' : 'unknown', data, ['image/png', 'image/jpeg']);
+	checkFile(
+		data.startsWith('iVBOR') ? 'image/png' : data.startsWith('/9j/') ? 'image/jpeg' : 'unknown',
+		data,
+		['image/png', 'image/jpeg'],
+	);
 
 /** Ollama's own API, whose calls have no ids and whose arguments are objects. */
 export const ollama: Dialect = {
