@@ -1,12 +1,13 @@
 import { type Fault, toFault } from '../fault';
 import { isObject } from '../json';
+import type { Progress } from '../mcp/callStep';
 import { isReadOnly } from '../mcp/catalog';
 import type { ToolResult } from '../mcp/result';
 import { runInOrder } from '../ordering';
 import { openCalls, warn } from '../run/state';
 import type { Work } from '../run/work';
 import { renderTemplate } from '../template';
-import type { Progress, ToolSource } from '../tools/toolSource';
+import type { ToolSource } from '../tools/toolSource';
 import { applyEvent, block } from './applyEvent';
 import { visibleArgs } from './arguments';
 import type { Call, ReadyCall } from './call';
@@ -28,11 +29,17 @@ function progressReporter(work: Work, call: Call): ((progress: Progress) => void
 	};
 }
 
-function request(work: Work, call: Call, source: ToolSource): Promise<ToolResult> {
+async function request(work: Work, call: Call, source: ToolSource): Promise<ToolResult> {
 	const args = isObject(call.args) ? call.args : {};
 	if (call.kind === 'skill' && source.fetchSkill)
 		return source.fetchSkill(call.tool.replace('prompt:', ''), args);
-	return source.call(work.toolbox.toolOf(call).tool, args, progressReporter(work, call));
+	const step = await source.call(
+		work.toolbox.toolOf(call).tool,
+		args,
+		progressReporter(work, call),
+	);
+	if (step.kind !== 'result') throw new Error('The call did not end');
+	return step.result;
 }
 
 function editNote({ toolbox }: Work, call: Call): string | undefined {

@@ -30,6 +30,10 @@ export function standingInWords(standing: Standing): string {
 		}
 		case 'running':
 			return 'Accepted, and running.';
+		case 'working':
+			return 'Accepted, and running on the server.';
+		case 'needsInput':
+			return 'It has begun, and the server is waiting for an answer.';
 		case 'edited':
 			return 'Edited. The workflow now checks whether it needs new approvals.';
 		case 'queued':

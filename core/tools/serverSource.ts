@@ -14,7 +14,10 @@ export function serverSource(client: ServerClient): ToolSource {
 		description: config.description,
 		address: addressOf(config),
 		catalog: sharedCatalog(() => client.listTools()),
-		call: (tool, args, onProgress) => client.callTool(tool, args, onProgress),
+		call: async (tool, args, onProgress) => ({
+			kind: 'result',
+			result: await client.callTool(tool, args, onProgress),
+		}),
 		instructions: async () => (await client.handshake()).instructions,
 		async skills() {
 			const prompts = (await client.list('prompts')) as Array<Partial<Skill>>;

@@ -1,13 +1,8 @@
 import type { JsonObject } from '../json';
+import type { CallStep, OnProgress, Resumption } from '../mcp/callStep';
 import type { Catalog, Tool } from '../mcp/catalog';
 import type { ToolResult } from '../mcp/result';
 import type { Skill } from '../run/state';
-
-export interface Progress {
-	progress: number;
-	total?: number;
-	message?: string;
-}
 
 /** A live server, or one of n8n's own tools. */
 export interface ToolSource {
@@ -17,11 +12,14 @@ export interface ToolSource {
 	address: string;
 	/** Lists at most once a pass. */
 	catalog(): Promise<Catalog>;
-	call(
+	call(tool: Tool, args: JsonObject, onProgress?: OnProgress): Promise<CallStep>;
+	/** Takes the next step of a call whose last step was not its result. */
+	carryOn?(
 		tool: Tool,
 		args: JsonObject,
-		onProgress?: (progress: Progress) => void,
-	): Promise<ToolResult>;
+		from: Resumption,
+		onProgress?: OnProgress,
+	): Promise<CallStep>;
 	instructions?(): Promise<string>;
 	skills?(): Promise<Skill[]>;
 	fetchSkill?(name: string, args: JsonObject): Promise<ToolResult>;

@@ -8,11 +8,18 @@ export type FinishedCall = {
 	durationMs: number | null;
 };
 
+/** What a call is on the branch for. */
+export type Purpose =
+	| { kind: 'approval' }
+	/** It has begun, and its server asks for input, or for a visit to `url`. Both texts are the server's. */
+	| { kind: 'input'; message: string; url?: string }
+	/** It runs as a task. The item only leads the execution to a wait node, to be parked there. */
+	| { kind: 'task' };
+
 /** One item on the Approval branch. */
-export type Approval = {
+export type Approval = Purpose & {
 	insightRunId: string;
 	callId: string;
-	kind: 'approval';
 	question: string;
 	/** What the model wrote beside the call. Nothing checks it. */
 	rationale: string;
@@ -21,7 +28,7 @@ export type Approval = {
 	description: string;
 	annotations: JsonObject;
 	args: JsonObject;
-	/** What an approver's edit is checked against. */
+	/** What an approver's edit is checked against or, for `input`, the values that they give. */
 	inputSchema: JsonObject;
 	fixedArgNames: string[];
 	/** On a question's first item: its calls that finished since its last round. */
@@ -54,5 +61,6 @@ export function shownDigest(call: Approval): string {
 		description,
 		annotations,
 		args,
+		...(call.kind === 'input' ? [call.message, call.url ?? '', call.inputSchema] : []),
 	]);
 }

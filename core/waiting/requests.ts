@@ -24,6 +24,7 @@ export type Decision = {
 	decision: Vote['decision'];
 	reason?: string;
 	editedArgs?: JsonObject;
+	input?: JsonObject;
 	forRestOfRun?: boolean;
 };
 

@@ -1,4 +1,5 @@
 import { digest } from '../json';
+import type { Progress } from '../mcp/callStep';
 import type { Approval } from './approval';
 import { type Board, type CallOutcome, type Closed, entryOf, type Request } from './board';
 import { countVotes } from './vote';
@@ -9,6 +10,10 @@ export type Phase = 'parked' | 'running' | 'ended' | 'failed' | 'gone';
 export type Standing =
 	| { state: 'waiting'; acceptedBy: string[]; approvalsRequired: number; wasEdited: boolean }
 	| { state: 'running' }
+	/** It runs as a task on its server, whose last word on it is `progress`. */
+	| { state: 'working'; progress: Progress | null }
+	/** It has begun, and its server waits for somebody's answer. */
+	| { state: 'needsInput' }
 	/** On its way down the branch again, where it may meet other approvers. */
 	| { state: 'edited' }
 	/** Accepted, and behind an earlier call of its question that still waits. */

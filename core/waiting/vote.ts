@@ -16,6 +16,8 @@ export const vote = z.object({
 	at: z.string(),
 	reason: z.string().optional(),
 	editedArgs: jsonObject.optional(),
+	/** The values that a server asked for. */
+	input: jsonObject.optional(),
 	/** The approver proved who they are, by signing in or through Slack. */
 	isVerified: z.literal(true).optional(),
 	/** Cast on an earlier call, for the rest of the run. */

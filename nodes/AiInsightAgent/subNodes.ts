@@ -60,12 +60,14 @@ export class SubNodes {
 			description: '',
 			address: digest([node.type, node.parameters]),
 			catalog: async () => catalog,
-			call: (tool, args) =>
-				inTurn(() =>
+			call: async (tool, args) => ({
+				kind: 'result',
+				result: await inTurn(() =>
 					callTool(this.viewOf(question), { node, tool: tool.name, args }, async (view) =>
 						toolsIn((await this.supply(view))[place]),
 					),
 				),
+			}),
 		};
 	}
 

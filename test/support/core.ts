@@ -73,11 +73,12 @@ export function memorySource(name, tools) {
 	const calls = [];
 	const call = async (tool, args) => {
 		calls.push({ tool: tool.name, args });
-		return readToolResult(
+		const result = readToolResult(
 			tools.find((each) => each.name === tool.name).result ?? {
 				content: [{ type: 'text', text: `${tool.name} done` }],
 			},
 		);
+		return { kind: 'result', result };
 	};
 	return {
 		name,
