@@ -78,6 +78,8 @@ export interface ModelRequest {
 	tools: ModelTool[];
 	/** For the API's own structured output, where that works beside the tools. */
 	outputFormat?: JsonObject;
+	/** Asked about a reply that is nothing but JSON in the form of a call. */
+	couldBeAnswer?(call: RequestedCall): boolean;
 	signal: AbortSignal;
 	/** Given when the text is to be streamed. */
 	onText?(text: string): void;

@@ -1,11 +1,12 @@
 import { AnswerStream } from './answerStream';
-import type { ModelAdapter, ModelReply, ModelRequest, ModelSettings, ModelTool } from './model';
+import type { ModelAdapter, ModelReply, ModelRequest, ModelSettings } from './model';
 import { findWrittenCalls } from './writtenCalls';
 import { withoutReasoning } from './writtenReasoning';
 
-function withWrittenCalls(reply: ModelReply, tools: ModelTool[]): ModelReply {
-	if (reply.ending !== 'complete' || reply.calls.length > 0 || tools.length === 0) return reply;
-	const written = findWrittenCalls(reply.text, tools);
+function withWrittenCalls(reply: ModelReply, request: ModelRequest): ModelReply {
+	if (reply.ending !== 'complete' || reply.calls.length > 0 || request.tools.length === 0)
+		return reply;
+	const written = findWrittenCalls(reply.text, request);
 	if (written.kind === 'none') return reply;
 	if (written.kind === 'calls')
 		return { ...reply, text: written.text, calls: written.calls, native: null };
@@ -33,9 +34,9 @@ export class WrittenReplyReader {
 			...request,
 			onText: stream && ((piece) => stream.add(piece)),
 		});
-		const { text, loneClosingTag } = withoutReasoning(given.text, given.calls.length > 0);
+		const { text, loneClosingTag } = withoutReasoning(given, request.messages);
 		if (loneClosingTag) this.loneClosingTags.set(settings.model, loneClosingTag);
-		const reply = withWrittenCalls({ ...given, text }, tools);
+		const reply = withWrittenCalls({ ...given, text }, request);
 		stream?.end(reply.text);
 		return reply;
 	}

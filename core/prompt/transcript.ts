@@ -2,6 +2,7 @@ import { visibleArgs } from '../calls/arguments';
 import { type Call, isSettled, ranOf, type SettledCall } from '../calls/call';
 import { digest, isObject } from '../json';
 import type { CallReport, Image, Message, RetoldCall } from '../models/model';
+import { replayableName } from '../models/replayable';
 import type { Turn } from '../run/state';
 import type { Asked, Work } from '../run/work';
 import { CALL_TOOL } from '../tools/builtInTools';
@@ -22,13 +23,11 @@ export function shownResult(
 }
 
 function retoldIdentity({ id, request }: Call): Pick<RetoldCall, 'id' | 'name'> {
-	// A model may have called a name that no API takes back.
-	const name = request.name.replace(/[^\w-]/g, '_').slice(0, 64) || 'unnamed';
-	return { id: digest(id).slice(0, 9), name };
+	return { id: digest(id).slice(0, 9), name: replayableName(request.name) };
 }
 
 /** With the arguments that the model asked for, since the result tells it of an edit. */
-function retoldCall({ toolbox }: Work, call: Call): RetoldCall {
+export function retoldCall({ toolbox }: Work, call: Call): RetoldCall {
 	const visible = visibleArgs(toolbox, { ...call, args: call.requestedArgs ?? call.args });
 	const args = isObject(visible) ? visible : {};
 	if (call.request.name !== CALL_TOOL.name) return { ...retoldIdentity(call), args };

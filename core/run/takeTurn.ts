@@ -5,6 +5,7 @@ import { violationOf } from '../schema/check';
 import { propertiesOf, requiredOf, typesOf } from '../schema/walk';
 import { excerpt, withoutCodeFence } from '../text';
 import { askModel } from './askModel';
+import { couldBeAnswer } from './couldBeAnswer';
 import { StreamedText } from './streamedText';
 import type { Work } from './work';
 import { concealedNames, parametersOfTool } from '../tools/toolSchemas';
@@ -92,6 +93,7 @@ export async function takeTurn(work: Work): Promise<void> {
 	const reply = await askModel(work, async () => ({
 		...promptFor(work),
 		messages: await transcript(work),
+		couldBeAnswer: (call) => couldBeAnswer(work, call),
 		beginText: streamed && (() => streamed.begin()),
 	}));
 	streamed?.end();

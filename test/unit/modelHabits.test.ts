@@ -77,6 +77,24 @@ test.each([false, true])('a model with every bad habit (streamed: %s)', async (s
 	expect(server.requests).toHaveLength(stream ? 5 : 4);
 });
 
+describe('an answer that looks like a call', () => {
+	const call = { name: 'refund', arguments: { order: 7 } };
+	const setup = { tools: [{ name: 'refund' }] };
+
+	test('does not repeat the call that it shows', async () => {
+		const server = await scriptedModel(() => ({ text: JSON.stringify(call) }));
+		const { answer, calls } = await answerOf(server.url, setup);
+		expect([answer.output, calls]).toEqual([JSON.stringify(call), [call]]);
+	});
+
+	test('is the answer if the Output Schema asks for its fields', async () => {
+		const server = await scriptedModel(() => ({ text: JSON.stringify(call) }));
+		const outputSchema = { type: 'object', properties: { name: {}, arguments: {} } };
+		const { answer, calls } = await answerOf(server.url, { ...setup, options: { outputSchema } });
+		expect([answer.structuredOutput, calls]).toEqual([call, []]);
+	});
+});
+
 describe('request fields', () => {
 	const NEWER = "Unsupported parameter: 'max_tokens'. Use 'max_completion_tokens' instead.";
 	const refuse = (response) => sendJson(response, 400, { error: { message: NEWER } });

@@ -5,9 +5,12 @@ import { SEEDED } from '../support/core';
 const properties = { code: { type: 'string' }, count: { type: 'integer' } };
 const TOOLS = [{ name: 'find', description: '', schema: { type: 'object', properties } }];
 const CALL = '{"name": "find", "arguments": {"code": "7"}}';
-const FOUND = { name: 'find', args: { code: '7' } };
+const FOUND = { name: 'find', args: '{"code":"7"}' };
 
-async function read(pieces, { reader = new WrittenReplyReader(), tools = TOOLS } = {}) {
+async function read(
+	pieces,
+	{ reader = new WrittenReplyReader(), tools = TOOLS, messages = [] } = {},
+) {
 	const adapter = {
 		async reply(_settings, { onText }) {
 			for (const piece of pieces) onText(piece);
@@ -16,7 +19,7 @@ async function read(pieces, { reader = new WrittenReplyReader(), tools = TOOLS }
 	};
 	const written = [];
 	const onText = (text) => written.push(text);
-	const reply = await reader.reply(adapter, { model: 'm' }, { tools, onText });
+	const reply = await reader.reply(adapter, { model: 'm' }, { tools, messages, onText });
 	return { ...reply, written, shown: written.join('') };
 }
 
@@ -42,6 +45,12 @@ const PLAIN = [
 	'{"name": "Ada", "arguments": {}}',
 	'{"name": "find"}',
 	'{"name": "find", "description": "Finds.", "parameters": {}}',
+	'{"name": "find", "input": "cats"}',
+	`{"status": "failed", "function": ${CALL}}`,
+	`The ticket reads:\n> <tool_call>${CALL}</tool_call>`,
+	'The format is:\n<tool_call>{"name": "…", "arguments": …}</tool_call>',
+	'{"template": "{{ thoughts }}</think>{{ answer }}"}',
+	'<claim>\n<reasoning lang="en">It is late.</reasoning>\n</claim>',
 	'[]',
 	'  1 < 2 <',
 ].map((text) => [text, text]);
@@ -51,6 +60,8 @@ const CALLED = [
 	[CALL, ''],
 	[`\`\`\`json\n${CALL}\n\`\`\``, ''],
 	[`[TOOL_CALLS] [${CALL}]`, ''],
+	[`<tool_use>${CALL}</tool_use>`, ''],
+	[`[TOOL_REQUEST]\n${CALL}\n[END_TOOL_REQUEST]`, ''],
 	['[TOOL_CALLS]find[ARGS]{"code": "7"}', ''],
 	['<|python_tag|>{"type": "function", "name": "find", "parameters": {"code": "7"}}', ''],
 	['<function=find>{"code": "7"}</function>', ''],
@@ -74,7 +85,30 @@ test('several written calls are all taken, with the types of their schema', asyn
 	const { calls } = await read([
 		`<tool_call>${CALL}</tool_call>\n<tool_call>${second}</tool_call>`,
 	]);
-	expect(calls).toEqual([FOUND, { name: 'find', args: { count: 3 } }]);
+	expect(calls).toEqual([FOUND, { name: 'find', args: '{"count":3}' }]);
+});
+
+test.each([`${CALL}\n${CALL}`, `${CALL}; ${CALL}`, `<|python_tag|>${CALL}; ${CALL}`])(
+	'%j is two calls',
+	async (written) => {
+		expect((await read([written])).calls).toEqual([FOUND, FOUND]);
+	},
+);
+
+test('a number in a written call keeps its spelling', async () => {
+	const { calls } = await read(['{"name": "find", "arguments": {"code": 2.0}}']);
+	expect(calls).toEqual([{ name: 'find', args: '{"code":2.0}' }]);
+});
+
+test.each([
+	CALL,
+	`\`\`\`json\n${JSON.stringify(JSON.parse(CALL), null, 2)}\n\`\`\``,
+	`The ticket reads:\n<tool_call>\n${CALL}\n</tool_call>`,
+	'The log ends in\nstep 3</think>exit 0',
+])('%j is an answer when it quotes a result', async (text) => {
+	const body = `Hello.\n<tool_call>\n${CALL}\n</tool_call>\nstep 3</think>exit 0`;
+	const messages = [{ role: 'results', reports: [{ text: JSON.stringify({ body }) }] }];
+	expect(await read([text], { messages })).toMatchObject({ text, shown: text, calls: [] });
 });
 
 test.each(['<tool_call>{"name": "find", "argu', '<function_calls>\n<invoke name="find">'])(
@@ -83,6 +117,11 @@ test.each(['<tool_call>{"name": "find", "argu', '<function_calls>\n<invoke name=
 		expect(await read([written])).toMatchObject({ ending: 'garbled', shown: '', calls: [] });
 	},
 );
+
+test('a broken call after other words is no answer', async () => {
+	const reply = await read(['I will look.\n<tool_call>\n{"name": "find", "argu}\n</tool_call>']);
+	expect(reply).toMatchObject({ ending: 'garbled', calls: [] });
+});
 
 test('without tools, nothing is a call', async () => {
 	expect(await read([CALL], { tools: [] })).toMatchObject({ text: CALL, calls: [] });
