@@ -7,6 +7,11 @@ export function isObject(value: unknown): value is JsonObject {
 	return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 
+/** The objects of a list, or the one object that stands in its place. */
+export function objectsIn(value: unknown): JsonObject[] {
+	return [value].flat().filter(isObject);
+}
+
 /** `fromEntries` defines each key, so that one named `__proto__` stays data. */
 export function mapValues<From, To>(
 	object: Record<string, From>,

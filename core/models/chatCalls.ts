@@ -1,4 +1,4 @@
-import { isObject, type JsonObject, omit, tryParseJson } from '../json';
+import { digest, isObject, type JsonObject, omit, tryParseJson } from '../json';
 
 /** A call of Chat Completions, or a streamed piece of one. What is missing is empty. */
 export interface ChatCall {
@@ -58,6 +58,22 @@ function extend(call: ChatCall, piece: ChatCall): void {
 	// Some servers open every call with empty braces, and stream the real arguments after them.
 	if (call.args === '{}' && opens(piece)) call.args = piece.args;
 	else call.args += piece.args;
+}
+
+function decodedOnce(args: string): string {
+	const inner = args.startsWith('"') && tryParseJson(args);
+	return typeof inner === 'string' ? inner : args;
+}
+
+/** Leaves out empty entries, and a call that the server sent again under the same id. */
+export function distinctCalls(written: ChatCall[]): ChatCall[] {
+	const calls = written
+		.filter(({ name, args }) => name || args)
+		.map((call) => ({ ...call, args: decodedOnce(call.args) }));
+	const copies = Map.groupBy(calls, ({ id, name, args }, at) =>
+		id ? digest([id, name, tryParseJson(args) ?? args]) : at,
+	);
+	return [...copies.values()].map(([first]) => first);
 }
 
 /** Puts the calls of a stream together from their pieces. */

@@ -1,5 +1,5 @@
-import { isObject, type JsonObject } from '../json';
-import { type ChatCall, readCall, StreamedCalls, textOrEmpty } from './chatCalls';
+import { isObject, type JsonObject, objectsIn } from '../json';
+import { type ChatCall, distinctCalls, readCall, StreamedCalls, textOrEmpty } from './chatCalls';
 import { addReasoning } from './chatReasoning';
 import type { ModelReply, Usage } from './model';
 import { embeddedFault } from './modelFault';
@@ -13,10 +13,6 @@ const BAD_ENDINGS: Array<[RegExp, ModelReply['ending']]> = [
 	[/filter|safety|refus|recitation|prohibited|block|guardrail|sensitive|spii/i, 'refused'],
 	[/error|fail|abort|cancel|malformed|unexpected|insufficient|time_?(out|limit)/i, 'garbled'],
 ];
-
-function objectsIn(value: unknown): JsonObject[] {
-	return [value].flat().filter(isObject);
-}
 
 function spokenText(content: unknown): string {
 	const textOf = (part: unknown): string => {
@@ -66,9 +62,7 @@ class Draft {
 
 	toReply(written: ChatCall[], idFor: IdSource): ModelReply {
 		const { text, refusal, finish } = this;
-		const calls = written
-			.filter(({ name, args }) => name || args)
-			.map((call) => ({ ...call, id: idFor(call.id) }));
+		const calls = distinctCalls(written).map((call) => ({ ...call, id: idFor(call.id) }));
 		const toolCalls = calls.map(({ id, name, args, extras }) => ({
 			...extras,
 			id,
@@ -97,14 +91,23 @@ function callEntries(message: JsonObject): JsonObject[] {
 	return entries.length > 0 ? entries : objectsIn(message.function_call);
 }
 
+/** An error that is not wrapped in an `error` field. */
+function isBareError({ choices, message, msg, detail }: JsonObject): boolean {
+	return !choices && Boolean(textOrEmpty(message ?? msg) || detail);
+}
+
 export function readWholeReply(body: unknown, idFor: IdSource): ModelReply {
 	const draft = new Draft();
 	const [envelope = {}] = objectsIn(body);
 	const choice = draft.addEnvelope(envelope);
+	if (isBareError(envelope)) throw embeddedFault(envelope);
 	if (!envelope.choices) throw new Error('it has no choices');
 	const [message = {}] = objectsIn(choice.message ?? choice.delta);
 	draft.addMessage(message);
-	return draft.toReply(callEntries(message).map(readCall), idFor);
+	// A gateway may put a reply's text in one choice, and its calls in the next.
+	const others = objectsIn(envelope.choices).flatMap((each) => objectsIn(each.message));
+	const [entries = []] = [message, ...others].map(callEntries).filter(({ length }) => length > 0);
+	return draft.toReply(entries.map(readCall), idFor);
 }
 
 export async function readStreamedReply(
@@ -114,10 +117,14 @@ export async function readStreamedReply(
 ): Promise<ModelReply> {
 	const draft = new Draft();
 	const calls = new StreamedCalls();
+	let last: JsonObject = {};
+	let isDone = false;
 	for await (const { event, data } of events) {
-		if (data.startsWith('[DONE]')) return draft.toReply(calls.all, idFor);
+		isDone = data.startsWith('[DONE]');
+		if (isDone) break;
 		if (!data.trim() || event === 'ping') continue;
 		const [chunk = {}] = objectsIn(JSON.parse(data));
+		last = chunk;
 		if (event === 'error') throw embeddedFault(chunk.error ?? chunk);
 		const choice = draft.addEnvelope(chunk);
 		// A message after deltas only says them again.
@@ -127,6 +134,7 @@ export async function readStreamedReply(
 		if (text) onText?.(text);
 		for (const entry of callEntries(delta)) calls.add(entry);
 	}
-	if (!draft.finish) throw earlyEndFault();
+	if (!draft.finish && isBareError(last)) throw embeddedFault(last);
+	if (!draft.finish && !isDone) throw earlyEndFault();
 	return draft.toReply(calls.all, idFor);
 }

@@ -2,13 +2,14 @@ import { Fault } from '../fault';
 import { isObject, type JsonObject } from '../json';
 import { plainKey } from '../text';
 
-/** The fields that carry the conversation, in any of the APIs. */
+/** The fields that carry the conversation, in any of the APIs. With `n`, several replies would be streamed as one. */
 const OWN_FIELDS = [
 	'contents',
 	'input',
 	'instructions',
 	'messages',
 	'model',
+	'n',
 	'stream',
 	'system',
 	'systeminstruction',

@@ -1,5 +1,5 @@
 import { messageOf } from '../fault';
-import { isObject, type JsonObject, tryParseJson } from '../json';
+import { isObject, type JsonObject, objectsIn, tryParseJson } from '../json';
 import { retryAfterMs } from '../net/statusFault';
 
 /** A provider's error, wherever it stood: in a refusal, in a 200, or in a stream. */
@@ -33,12 +33,8 @@ function innerError(body: unknown): JsonObject {
 	return body.error && body.error !== true ? { ...body, ...innerError(body.error) } : body;
 }
 
-function objectsIn(value: unknown): JsonObject[] {
-	return [value].flat().filter(isObject);
-}
-
 function wordsOf(error: JsonObject): string {
-	const { message = error.detail, metadata } = error;
+	const { message = error.msg ?? error.detail, metadata } = error;
 	const words = typeof message === 'string' ? message : JSON.stringify(message ?? error);
 	// A gateway says only "Provider returned error", and puts the provider's words beside that.
 	const passedOn = isObject(metadata) && typeof metadata.raw === 'string' && metadata.raw;

@@ -1,5 +1,6 @@
 import fc from 'fast-check';
 import { readStreamedReply, readWholeReply } from '../../core/models/chatReply';
+import { replyFault } from '../../core/models/modelFault';
 import { callIds } from '../../core/models/replayable';
 import { SEEDED } from '../support/core';
 
@@ -30,6 +31,13 @@ test.each([
 	['a name in pieces', [piece(0, 'x', 'f', ''), piece(0, _, 'g', A)], [`fg${A}`]],
 	['a late name', [piece(0, 'x', _, A), piece(0, '', 'f', null)], [`f${A}`]],
 	['a call sent twice', [piece(0, 'x', 'f', A), piece(0, 'x', 'f', A)], [`f${A}`]],
+	['a call sent again at a new index', [piece(0, 'x', 'f', A), piece(1, 'x', 'f', A)], [`f${A}`]],
+	[
+		'a call sent again, respaced',
+		[piece(0, 'x', 'f', A), piece(0, 'x', 'f', '{"a": 1}')],
+		[`f${A}`],
+	],
+	['arguments encoded twice', [piece(0, 'x', 'f', JSON.stringify(A))], [`f${A}`]],
 	['empty braces first', [piece(0, 'x', 'f', '{}'), piece(0, _, _, A)], [`f${A}`]],
 	['empty braces last', [piece(0, 'x', 'f', A), piece(0, _, _, '{}')], [`f${A}`]],
 	['an object', [piece(0, 'x', 'f', { a: 1 })], [`f${A}`]],
@@ -73,6 +81,25 @@ test.each([
 	['model_context_window_exceeded', 'contextFull'],
 ])('the finish reason %s is %s', (finish, ending) => {
 	expect(whole({ content: 'Hi' }, finish).ending).toBe(ending);
+});
+
+test('calls in a choice of their own belong to the reply', () => {
+	const said = { message: { content: 'I will look.' } };
+	const called = { message: { tool_calls: [piece(_, 'x', 'f', A)] } };
+	expect(readWholeReply({ choices: [said, called, called] }, callIds([]))).toMatchObject({
+		text: 'I will look.',
+		calls: [{ name: 'f', args: A }],
+	});
+});
+
+test.each([
+	{ code: 402, message: 'Pay up' },
+	{ detail: 'Pay up' },
+	{ choices: null, msg: 'Pay up' },
+])('%j is an error, whole or streamed', async (body) => {
+	const isKept = (thrown) => expect(replyFault('Model', thrown, 0).message).toContain('Pay up');
+	isKept(await Promise.try(readWholeReply, body, callIds([])).catch((error) => error));
+	isKept(await streamed([delta({ content: 'It is' }), body, '[DONE]']).catch((error) => error));
 });
 
 test('a stream needs a finish reason or its last event', async () => {
