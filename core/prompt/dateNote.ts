@@ -1,5 +1,16 @@
+/** n8n takes any text as its time zone, and a wrong one must not fail every question. */
+function knownOrUtc(timeZone: string): string {
+	try {
+		new Date().toLocaleString('en-GB', { timeZone });
+		return timeZone;
+	} catch {
+		return 'UTC';
+	}
+}
+
 /** Tells the model when a question was asked, on the workflow's clock. */
-export function dateNote(at: number, timeZone: string): string {
+export function dateNote(at: number, workflowZone: string): string {
+	const timeZone = knownOrUtc(workflowZone);
 	const parts = new Intl.DateTimeFormat('en-GB', {
 		timeZone,
 		weekday: 'long',

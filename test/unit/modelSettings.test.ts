@@ -188,3 +188,9 @@ describe('a stream that is tried again', () => {
 		);
 	});
 });
+
+test('a time zone that is not known gives the date in UTC', () => {
+	expect(dateNote(Date.parse('2027-01-03T11:05:00Z'), 'UTC+2')).toMatch(
+		/11:05 in the time zone UTC \(/,
+	);
+});
