@@ -33,13 +33,23 @@ function refusedOption(option: string, names: RegExp): Kind {
 	return {
 		code: 'model',
 		remedy: `This model does not take that setting. Change or remove the ${option} option.`,
-		matches: (words, error) =>
-			isAboutRequest(error) && names.test(words) && !ABOUT_A_TOOL.test(words),
+		matches: (words, error) => isAboutRequest(error) && names.test(words),
 	};
 }
 
 /** The first that matches counts. Any other error is sorted by its status. */
 const KINDS: Kind[] = [
+	// The first two quote a tool's names, which may hold any of the words that the others look for.
+	{
+		code: 'garbled',
+		remedy: 'Try again, or try another model.',
+		matches: (words) => /tool_use_failed|output_parse_failed|error parsing tool call/i.test(words),
+	},
+	{
+		code: 'rejected',
+		remedy: 'Correct the tool that its reply names, or leave it out of the toolset.',
+		matches: (words, error) => isAboutRequest(error) && ABOUT_A_TOOL.test(words),
+	},
 	{
 		code: 'quota',
 		remedy: "The account's credit or spend limit is used up. Add credit, or raise the limit.",
@@ -56,11 +66,6 @@ const KINDS: Kind[] = [
 		code: 'unauthorized',
 		remedy: 'Check the API key in the credential.',
 		matches: (words) => words.includes('API_KEY_INVALID'),
-	},
-	{
-		code: 'garbled',
-		remedy: 'Try again, or try another model.',
-		matches: (words) => /tool_use_failed|output_parse_failed|error parsing tool call/i.test(words),
 	},
 	{
 		code: 'contextFull',
@@ -88,8 +93,7 @@ const KINDS: Kind[] = [
 		code: 'fileRefused',
 		remedy: 'Correct what its reply names, or choose a model that reads images and PDFs.',
 		matches: (words, error) =>
-			/image input/i.test(words) ||
-			(isAboutRequest(error) && ABOUT_A_FILE.test(words) && !ABOUT_A_TOOL.test(words)),
+			/image input/i.test(words) || (isAboutRequest(error) && ABOUT_A_FILE.test(words)),
 	},
 	{
 		code: 'notFound',

@@ -24,12 +24,12 @@ export function leaveOutLatestImages(asked: Asked, refusal: string): boolean {
 
 /** A refusal does not say which file it means, but may say which kind. */
 function filesMeant(files: QuestionFile[], refusal: string): QuestionFile[] {
-	const meansImages = /image/i.test(refusal) && !/pdf|document/i.test(refusal);
+	const meansImages = /image/i.test(refusal) && !/pdf|document|\Wfile['"`]/i.test(refusal);
 	const meant = files.filter((file) => isPdf(file) !== meansImages);
 	return meant.length > 0 ? meant : files;
 }
 
-function leaveOutQuestionFiles({ question }: Asked, refusal: string): boolean {
+export function leaveOutQuestionFiles({ question }: Asked, refusal: string): boolean {
 	const { conversation } = question;
 	const refused = filesMeant(conversation.files, refusal);
 	conversation.files = conversation.files.filter((file) => !refused.includes(file));

@@ -1,5 +1,9 @@
 import type { Fault, FaultCode } from '../fault';
-import { leaveOutFiles, leaveOutLatestImages } from '../prompt/leaveOutFiles';
+import {
+	leaveOutFiles,
+	leaveOutLatestImages,
+	leaveOutQuestionFiles,
+} from '../prompt/leaveOutFiles';
 import { makeRoom } from '../prompt/makeRoom';
 import { warn } from './state';
 import type { Work } from './work';
@@ -14,6 +18,9 @@ const MODEL_IS_AWAY: FaultCode[] = [
 	'dropped',
 	'tls',
 ];
+
+/** The last two are told by words that a refusal may only be quoting. */
+const REQUEST_IS_REFUSED: FaultCode[] = ['rejected', 'fileRefused', 'formatRefused'];
 
 function turnToFallback({ host, question }: Work, cause: string): boolean {
 	const { conversation, turns } = question;
@@ -43,6 +50,13 @@ function changePast({ question }: Work, hasChanged: boolean): boolean {
 	return hasChanged;
 }
 
+/** A refusal in words that we do not know is taken to mean what is new in the request. */
+function takeBackWhatIsNew(work: Work, cause: string, hadOutputFormat: boolean): boolean {
+	if (work.question.turns.length === 0)
+		return dropOutputFormat(work, hadOutputFormat) || leaveOutQuestionFiles(work, cause);
+	return leaveOutLatestImages(work, cause) || retellTurns(work, cause);
+}
+
 /**
  * Changes the conversation so that a request that failed may go through, and says whether it did.
  * Each change takes something away, so that asking again comes to an end.
@@ -51,10 +65,7 @@ export function recover(work: Work, fault: Fault, hadOutputFormat: boolean): boo
 	const cause = fault.message.replace(/\.$/, '');
 	if (MODEL_IS_AWAY.includes(fault.code)) return turnToFallback(work, cause);
 	if (fault.code === 'contextFull') return changePast(work, makeRoom(work));
-	if (fault.code === 'fileRefused') return changePast(work, leaveOutFiles(work, cause));
-	if (fault.code === 'formatRefused') return dropOutputFormat(work, hadOutputFormat);
-	if (fault.code !== 'rejected') return false;
-	// A refusal in words that we do not know is taken to mean what is new in the request.
-	if (work.question.turns.length === 0) return dropOutputFormat(work, hadOutputFormat);
-	return leaveOutLatestImages(work, cause) || retellTurns(work, cause);
+	if (fault.code === 'fileRefused' && changePast(work, leaveOutFiles(work, cause))) return true;
+	if (fault.code === 'formatRefused' && dropOutputFormat(work, hadOutputFormat)) return true;
+	return REQUEST_IS_REFUSED.includes(fault.code) && takeBackWhatIsNew(work, cause, hadOutputFormat);
 }

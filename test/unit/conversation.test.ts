@@ -227,6 +227,38 @@ test('a refused image on the question is left out, and its PDF stays', async () 
 	});
 });
 
+test.each(['messages[1].content must be a string', "Invalid value 'file': use 'image_url'"])(
+	'a PDF that is refused with %j is left out, and the image stays',
+	async (words) => {
+		const script = (conversation, response) =>
+			conversation.files.includes('application/pdf')
+				? refuse(response, 400, words)
+				: followPlan(conversation);
+		const files = [file('a.pdf', 'application/pdf'), file('b.png', 'image/png')];
+		const { answer } = await answerThrough('openaiChat', script, { input: { files } });
+		expect(answer).toMatchObject({
+			finishReason: 'answered',
+			warnings: [expect.stringContaining('"a.pdf" was not sent')],
+		});
+	},
+);
+
+test('a refused turn is retold, though the refusal quotes words about files', async () => {
+	const words = "Extra inputs are not permitted: 'reasoning_content', 'I need the document.'";
+	const { answer } = await answerThrough(
+		'openaiChat',
+		(conversation, response, { messages }) =>
+			messages.some(({ tool_call_id: id }) => id?.startsWith('call'))
+				? refuse(response, 422, words)
+				: followPlan(conversation),
+		{ tools: [{ name: 'act' }], questions: [plan([['act']])] },
+	);
+	expect(answer).toMatchObject({
+		output: 'Results: act done',
+		warnings: [expect.stringContaining('sent again')],
+	});
+});
+
 test('files that are empty or too large are named, and never read', async () => {
 	const files = [
 		file('a', 'image/png', 4 * MEGABYTE),
