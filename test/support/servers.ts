@@ -58,8 +58,8 @@ export const everything = (transport = 'streamableHttp') =>
 		transport,
 	]);
 
-/** The reference server on stdio, behind mcp-proxy, on /mcp and /sse. */
-export const proxiedEverything = (...flags) =>
+/** A server that speaks stdio, behind mcp-proxy, on /mcp and /sse. */
+const proxied = (args, flags = []) =>
 	thirdParty((port) => [
 		process.execPath,
 		'node_modules/.bin/mcp-proxy',
@@ -70,5 +70,10 @@ export const proxiedEverything = (...flags) =>
 		...flags,
 		'--',
 		process.execPath,
-		...EVERYTHING.args,
+		...args,
 	]);
+
+export const proxiedEverything = (...flags) => proxied(EVERYTHING.args, flags);
+
+export const filesystem = (folder) =>
+	proxied([require.resolve('@modelcontextprotocol/server-filesystem/dist/index.js'), folder]);
