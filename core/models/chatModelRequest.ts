@@ -67,6 +67,15 @@ const RESPONSES: Forms = {
 	pdf: (file) => ({ type: 'input_file', filename: file.fileName, file_data: dataUrl(file) }),
 };
 
+const ANTHROPIC: Forms = {
+	...COMMON,
+	// The common form would go out twice.
+	pdf: ({ mimeType, data }) => ({
+		type: 'document',
+		source: { type: 'base64', media_type: mimeType, data },
+	}),
+};
+
 const OLLAMA: Forms = {
 	...COMMON,
 	pdf() {
@@ -76,6 +85,7 @@ const OLLAMA: Forms = {
 
 export function formsFor(model: ChatModel): Forms {
 	if (model._llmType().startsWith('google')) return GEMINI;
+	if (model._llmType() === 'anthropic') return ANTHROPIC;
 	if (model._llmType() === 'ollama') return OLLAMA;
 	return model._useResponsesApi?.({}) ? RESPONSES : COMMON;
 }

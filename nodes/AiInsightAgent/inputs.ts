@@ -1,5 +1,7 @@
 import {
 	type ExpressionString,
+	type IDataObject,
+	type INode,
 	type INodeInputConfiguration,
 	NodeConnectionTypes,
 } from 'n8n-workflow';
@@ -23,17 +25,30 @@ const modelInput = (displayName: string): INodeInputConfiguration => ({
 	filter: { excludedNodes: COMPLETION_MODELS.map((name) => `@n8n/n8n-nodes-langchain.${name}`) },
 });
 
-const SHOWN_WHEN: Array<[condition: string, input: INodeInputConfiguration]> = [
-	['true', { type: NodeConnectionTypes.Main }],
-	['$parameter.provider === "chatModel"', modelInput(MODEL_INPUTS.first)],
-	['$parameter.options?.useFallback', modelInput(MODEL_INPUTS.fallback)],
-	['true', { type: NodeConnectionTypes.AiTool, displayName: 'Tools' }],
-	['true', { type: NodeConnectionTypes.AiMemory, displayName: 'Memory', maxConnections: 1 }],
-];
+const MAIN = { type: NodeConnectionTypes.Main };
+const FIRST_MODEL = modelInput(MODEL_INPUTS.first);
+const FALLBACK_MODEL = modelInput(MODEL_INPUTS.fallback);
+const TOOLS = { type: NodeConnectionTypes.AiTool, displayName: 'Tools' };
+const MEMORY = { type: NodeConnectionTypes.AiMemory, displayName: 'Memory', maxConnections: 1 };
 
 // Indented, since two closing braces side by side would end the expression.
-const entries = SHOWN_WHEN.map(
-	([condition, input]) => `${condition} && ${JSON.stringify(input, null, 1)}`,
-);
+const list = (...configurations: INodeInputConfiguration[]): string =>
+	JSON.stringify(configurations, null, 1);
 
-export const inputs: ExpressionString = `={{ [${entries.join(', ')}].filter((input) => input) }}`;
+export const inputs: ExpressionString = `={{ ${list(MAIN)}.concat(
+	$parameter.provider === "chatModel" ? ${list(FIRST_MODEL)} : [],
+	$parameter.options?.useFallback ? ${list(FALLBACK_MODEL)} : [],
+	${list(TOOLS, MEMORY)}
+) }}`;
+
+/** What that expression gives. n8n cannot evaluate it in a workflow whose Binary Mode is Combined. */
+export function inputsOf({ parameters }: INode): INodeInputConfiguration[] {
+	const { provider, options } = parameters as { provider?: string; options?: IDataObject };
+	return [
+		MAIN,
+		...(provider === 'chatModel' ? [FIRST_MODEL] : []),
+		...(options?.useFallback ? [FALLBACK_MODEL] : []),
+		TOOLS,
+		MEMORY,
+	];
+}

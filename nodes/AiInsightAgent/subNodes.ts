@@ -1,10 +1,16 @@
-import { type IExecuteFunctions, type INode, NodeConnectionTypes } from 'n8n-workflow';
+import {
+	type IExecuteFunctions,
+	type INode,
+	type INodeExecutionData,
+	NodeConnectionTypes,
+} from 'n8n-workflow';
 import pLimit, { type LimitFunction } from 'p-limit';
 import type { ToolSource } from '../../core/tools/toolSource';
 import { digest } from '../../core/json';
 import { lazy, memo } from '../../core/memo';
 import { Toolset } from '../McpToolset/toolset';
-import { withInput } from '../shared/internals/nodeContext';
+import { declareInputs, withInput } from '../shared/internals/nodeContext';
+import { inputsOf } from './inputs';
 import type { Origin } from './runStore';
 import { toolNodes } from './wiring';
 
@@ -22,7 +28,7 @@ export class SubNodes {
 		private readonly context: IExecuteFunctions,
 		private readonly origin: Origin,
 	) {
-		this.questions = withInput(context, origin.items, origin.source);
+		this.questions = this.viewWith(origin.items);
 		this.attached = toolNodes(context);
 		this.n8nToolNodes = this.attached.filter(({ type }) => !type.endsWith('.mcpToolset'));
 	}
@@ -72,7 +78,13 @@ export class SubNodes {
 	}
 
 	private viewOf(question: number): IExecuteFunctions {
-		return withInput(this.context, [this.origin.items[question]], this.origin.source);
+		return this.viewWith([this.origin.items[question]]);
+	}
+
+	private viewWith(items: INodeExecutionData[]): IExecuteFunctions {
+		const view = withInput(this.context, items, this.origin.source);
+		declareInputs(view, inputsOf(this.context.getNode()));
+		return view;
 	}
 
 	/** In the order of `attached`. */

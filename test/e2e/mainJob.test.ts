@@ -266,7 +266,7 @@ describe('bad input gets an error with the cause and the remedy, and no call run
 		const flow = await agentFlow();
 		const [answer] = await flow.ask(
 			plan([
-				['close_ticket', { id: 7 }],
+				['close_ticket', { id: { number: 7 } }],
 				['close_ticket', '{"id": "T'],
 			]),
 		);

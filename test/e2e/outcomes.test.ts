@@ -56,7 +56,12 @@ test.concurrent(
 		});
 		const flow = await agentFlow({ server, toolset: { approval: 'never' } });
 		const [{ toolCalls, warnings }] = await flow.ask(
-			plan([get('T1'), ['close_ticket', { id: 5 }], ['refund_order'], ['send_invoice']]),
+			plan([
+				get('T1'),
+				['close_ticket', { id: { number: 5 } }],
+				['refund_order'],
+				['send_invoice'],
+			]),
 		);
 		expect(
 			toolCalls.map(({ tool, status, outcome }) => [

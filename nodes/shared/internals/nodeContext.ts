@@ -4,6 +4,7 @@ import type {
 	IExecuteFunctions,
 	INode,
 	INodeExecutionData,
+	INodeInputConfiguration,
 	IRunExecutionData,
 	ISourceData,
 	ISupplyDataFunctions,
@@ -90,6 +91,11 @@ export function withInput(
 		executeData,
 	};
 	return Object.assign(Object.create(context), view);
+}
+
+/** Tells n8n the node's inputs, which it would otherwise work out from their expression for each view. */
+export function declareInputs(context: IExecuteFunctions, inputs: INodeInputConfiguration[]): void {
+	Object.defineProperty(context, 'nodeInputs', { value: inputs, configurable: true });
 }
 
 /** n8n's error routing looks an item up in the node's source, and loses every item if it is not there. */
