@@ -10,6 +10,9 @@ export function applyEvent({ question, toolbox, host }: Work, call: Call, event:
 	if (place < 0) throw new Error(`The call ${call.id} has moved on since it was read`);
 	const next = transition(call, event, host.executionId);
 	calls[place] = next;
+	if (next.state === 'begun' && next.on.kind === 'task')
+		host.board.tasks[next.id] = next.on.progress;
+	else if (call.state === 'begun') delete host.board.tasks[next.id];
 	if (next.state === 'settled' && next.kind !== 'builtIn') {
 		const node = next.toolset === null ? undefined : toolbox.setup.toolsets[next.toolset].node;
 		const row = auditRow(question.text, next);

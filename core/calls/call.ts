@@ -1,4 +1,6 @@
 import { z } from 'zod';
+import { inputAnswer, type InputRequest, inputRequest, progress } from '../mcp/callStep';
+import { jsonObject } from '../storedShape';
 import { vote } from '../waiting/vote';
 
 const identity = z.object({
@@ -73,6 +75,16 @@ const mayHaveRun = z.object({
 	durationMs: z.number().nullable(),
 });
 
+/** What a call that has reached its server waits for. */
+const pause = z.discriminatedUnion('kind', [
+	z.object({
+		kind: z.literal('input'),
+		requests: z.array(inputRequest),
+		answers: z.record(z.string(), inputAnswer),
+	}),
+	z.object({ kind: z.literal('task'), dueAt: z.number(), progress: progress.nullable() }),
+]);
+
 export const call = z.discriminatedUnion('state', [
 	identity.extend({
 		state: z.literal('waiting'),
@@ -80,6 +92,16 @@ export const call = z.discriminatedUnion('state', [
 		on: z.object({ kind: z.literal('approval'), votes: z.array(vote) }),
 	}),
 	identity.extend({ state: z.literal('ready'), permit }),
+	/** It has reached its server, so it can no longer end as not run. */
+	identity.extend({
+		state: z.literal('begun'),
+		permit,
+		startedAt: z.number(),
+		on: pause,
+		continuation: jsonObject,
+		/** What the server has asked so far and how it was answered, for the model and the audit. */
+		notes: z.array(z.string()),
+	}),
 	identity.extend({
 		state: z.literal('settled'),
 		end: z.discriminatedUnion('kind', [notRun, ran, mayHaveRun]),
@@ -93,19 +115,28 @@ export type CallIdentity = z.output<typeof identity>;
 export type Call = z.output<typeof call>;
 export type WaitingCall = Extract<Call, { state: 'waiting' }>;
 export type ReadyCall = Extract<Call, { state: 'ready' }>;
+export type BegunCall = Extract<Call, { state: 'begun' }>;
 export type SettledCall = Extract<Call, { state: 'settled' }>;
 export type Permit = z.output<typeof permit>;
 export type Decider = z.output<typeof decider>;
+export type Pause = z.output<typeof pause>;
 export type Ran = z.output<typeof ran>;
 
 export function isSettled(each: Call): each is SettledCall {
 	return each.state === 'settled';
 }
 
+/** The server's question that is to be answered next. They are asked one at a time. */
+export function openRequestOf(each: Call): InputRequest | undefined {
+	if (each.state !== 'begun' || each.on.kind !== 'input') return undefined;
+	const { requests, answers } = each.on;
+	return requests.find(({ key }) => !Object.hasOwn(answers, key));
+}
+
 /** What let a call pass, if anything has. */
 export function permitOf(each: Call): Permit | null {
 	if (each.state === 'waiting') return null;
-	if (each.state === 'ready') return each.permit;
+	if (each.state !== 'settled') return each.permit;
 	const { end } = each;
 	if (end.kind !== 'notRun') return end.permit;
 	return end.refusal.status === 'blocked' ? end.refusal.permit : null;

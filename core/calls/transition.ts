@@ -1,7 +1,10 @@
 import type { JsonObject } from '../json';
+import type { InputAnswer } from '../mcp/callStep';
 import type { Vote } from '../waiting/vote';
 import {
+	type BegunCall,
 	type Call,
+	openRequestOf,
 	type CallIdentity,
 	type Decider,
 	type Permit,
@@ -19,6 +22,8 @@ export type CallEvent =
 	| { type: 'rejected'; decider: Decider }
 	| { type: 'expired' }
 	| { type: 'blocked' | 'abandoned'; reason: string }
+	| ({ type: 'paused' } & Pick<BegunCall, 'startedAt' | 'on' | 'continuation'>)
+	| { type: 'answered'; answer: InputAnswer; note: string }
 	| { type: 'ran'; result: string; ran: Omit<Ran, 'kind' | 'permit'> }
 	| { type: 'lost'; reason: string; durationMs?: number };
 
@@ -46,21 +51,51 @@ export function wasAbandoned(call: Call): boolean {
 	return call.end.refusal.status === 'blocked' && call.end.refusal.wasAbandoned;
 }
 
+const POSSIBLE: Record<Call['state'], Array<CallEvent['type']>> = {
+	waiting: [
+		'voted',
+		'edited',
+		'permitted',
+		'askedAfresh',
+		'rejected',
+		'expired',
+		'blocked',
+		'abandoned',
+		'lost',
+	],
+	ready: ['askedAfresh', 'blocked', 'abandoned', 'paused', 'ran', 'lost'],
+	begun: ['voted', 'answered', 'abandoned', 'paused', 'ran', 'lost'],
+	settled: [],
+};
+
 function isPossible(call: Call, { type }: CallEvent): boolean {
-	if (call.state === 'waiting') return type !== 'ran';
-	if (call.state === 'settled') return type === 'askedAfresh' && wasAbandoned(call);
-	return ['askedAfresh', 'blocked', 'abandoned', 'ran', 'lost'].includes(type);
+	return POSSIBLE[call.state].includes(type) || (type === 'askedAfresh' && wasAbandoned(call));
+}
+
+function answered(call: Call, answer: InputAnswer, note: string): Call {
+	const request = openRequestOf(call);
+	if (!request || call.state !== 'begun' || call.on.kind !== 'input')
+		throw new Error('The call has no question to answer');
+	const answers = { ...call.on.answers, [request.key]: answer };
+	return { ...call, on: { ...call.on, answers }, notes: [...call.notes, note] };
 }
 
 /** The only writer of a call. An event that cannot happen in the call's state is a fault of ours. */
 export function transition(call: Call, event: CallEvent, executionId: string): Call {
 	if (!isPossible(call, event)) throw new Error(`A ${call.state} call cannot be ${event.type}`);
+	if (call.state === 'begun' && event.type === 'abandoned')
+		return transition(
+			call,
+			{ type: 'lost', reason: `it had begun, but ${event.reason}` },
+			executionId,
+		);
+	const notes = call.state === 'begun' ? call.notes : [];
 	const permit = permitOf(call);
 	const settled = (end: SettledCall['end'], result: string): Call => ({
 		...identityOf(call),
 		state: 'settled',
 		end,
-		result,
+		result: [...notes, result].join('\n'),
 		executionId,
 	});
 	switch (event.type) {
@@ -100,6 +135,13 @@ export function transition(call: Call, event: CallEvent, executionId: string): C
 				`The call was blocked and did not run: ${reason}`,
 			);
 		}
+		case 'paused': {
+			if (!permit) throw new Error('A call cannot begin without a permit');
+			const { startedAt, on, continuation } = event;
+			return { ...identityOf(call), state: 'begun', permit, startedAt, on, continuation, notes };
+		}
+		case 'answered':
+			return answered(call, event.answer, event.note);
 		case 'ran':
 			if (!permit) throw new Error('A call cannot run without a permit');
 			return settled({ kind: 'ran', permit, ...event.ran }, event.result);

@@ -34,6 +34,8 @@ export function standingInWords(standing: Standing): string {
 			return 'Accepted, and running on the server.';
 		case 'needsInput':
 			return 'It has begun, and the server is waiting for an answer.';
+		case 'replied':
+			return `The server's question: ${standing.reply}. The call goes on.`;
 		case 'edited':
 			return 'Edited. The workflow now checks whether it needs new approvals.';
 		case 'queued':

@@ -7,6 +7,7 @@ import { dispatch, type Outgoing } from '../waiting/dispatch';
 import { blockDroppedCalls, judge } from '../waiting/judge';
 import { reconcileWithJournal, warnOfUnmatchedWrites } from '../waiting/lostHistory';
 import type { Returned } from '../waiting/returned';
+import { dispatchTasks, sleepUntilPoll } from '../waiting/tasks';
 import { abandon } from './abandon';
 import { chosenCall, endWithCall } from './oneCallModes';
 import { openCalls, type Run } from './state';
@@ -19,7 +20,7 @@ export type PassResult =
 	/** Every question has ended. With a fault, the run was stopped, and that ended the open ones. */
 	| { kind: 'ended'; fault?: Fault };
 
-/** Advances one question until it ends or needs a decision. */
+/** Advances one question until it ends, needs a decision or waits for a task. */
 async function advance(work: Work): Promise<void> {
 	const { question, toolbox, host } = work;
 	while (!question.ending) {
@@ -40,6 +41,16 @@ async function advance(work: Work): Promise<void> {
 	await warnOfUnmatchedWrites(work);
 }
 
+async function advanceAll(works: Work[], host: Host): Promise<void> {
+	await pLimit(host.concurrency).map(
+		works.filter(({ question }) => !question.ending),
+		(work) => advance(work).catch((error: unknown) => abandon(work, toFault(error))),
+	);
+	await host.audit.flush();
+	if (host.signal?.aborted) throw cancelledFault();
+	if (host.audit.failure) throw host.audit.failure;
+}
+
 /** One execution of the agent node: judges the calls that came back, then advances every question. */
 export async function runPass(run: Run, host: Host, returned: Returned[]): Promise<PassResult> {
 	const works = unfinishedQuestions(run).map((asked): Work => ({ ...asked, host }));
@@ -47,12 +58,8 @@ export async function runPass(run: Run, host: Host, returned: Returned[]): Promi
 		const isStateCurrent = await reconcileWithJournal(run, host, works);
 		if (isStateCurrent) judge(works, returned);
 		if (!host.hasPendingNodes) works.forEach(blockDroppedCalls);
-		await pLimit(host.concurrency).map(works, (work) =>
-			advance(work).catch((error: unknown) => abandon(work, toFault(error))),
-		);
-		await host.audit.flush();
-		if (host.signal?.aborted) throw cancelledFault();
-		if (host.audit.failure) throw host.audit.failure;
+		do await advanceAll(works, host);
+		while (await sleepUntilPoll(works, host));
 	} catch (error) {
 		const fault = toFault(error);
 		for (const work of works) abandon(work, fault);
@@ -60,8 +67,11 @@ export async function runPass(run: Run, host: Host, returned: Returned[]): Promi
 		dropRun(host.board, run.id);
 		return { kind: 'ended', fault };
 	}
-	if (works.some(({ question }) => !question.ending))
-		return { kind: 'waiting', outgoing: dispatch(works, host.board) };
+	if (works.some(({ question }) => !question.ending)) {
+		const { board, clock } = host;
+		const outgoing = [...dispatch(works, board), ...dispatchTasks(works, board, clock.now())];
+		return { kind: 'waiting', outgoing };
+	}
 	dropRun(host.board, run.id);
 	return { kind: 'ended' };
 }

@@ -17,6 +17,8 @@ export interface Host {
 	journal: Journal;
 	/** Whether n8n has other nodes to run after this pass, which may hold calls. */
 	hasPendingNodes: boolean;
+	/** What leads from the Approval output back to the agent. */
+	approvalBranch: 'none' | 'rules' | 'waitNode';
 	signal?: AbortSignal;
 	model(question: number): Promise<Model>;
 	/** Absent when the agent has no fallback model. */

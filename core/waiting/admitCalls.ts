@@ -22,6 +22,8 @@ export interface Bypassing {
 	ruled: number[];
 	/** They wait at the node that this one's error output led them to. */
 	diverted: number[];
+	/** It runs as a task, and came only to have the execution parked. */
+	task: number | undefined;
 }
 
 const IN_A_ROW = new Fault(
@@ -29,6 +31,11 @@ const IN_A_ROW = new Fault(
 	'A call has already been through another Wait for Approval node',
 	'Route each call to one of them with an IF node, and lead each back to the agent. For two approvers, use Approvals Required.',
 );
+
+/** The call has its approvals. Its question takes one person's answer, since two could differ. */
+function forInput(terms: Terms): Terms {
+	return { ...terms, required: 1, allowEdits: false, standingApprovals: 'none' };
+}
 
 function kindOfArrival(
 	entry: Entry,
@@ -46,10 +53,14 @@ function kindOfArrival(
 /** Puts the input's new calls on the board. One that is there already only brought the execution here. */
 export async function admitCalls(board: Board, reception: Reception): Promise<Bypassing> {
 	const { nodeId, fromNode, calls } = reception;
-	const bypassing: Bypassing = { ruled: [], diverted: [] };
+	const bypassing: Bypassing = { ruled: [], diverted: [], task: undefined };
 	for (const [place, shown] of calls.entries()) {
+		if (board.poll && shown.kind === 'task' && Object.hasOwn(board.tasks, shown.callId)) {
+			board.poll.isOnBranch = false;
+			bypassing.task = place;
+		}
 		const entry = entryOf(board, shown.callId);
-		if (!entry) continue;
+		if (!entry || shown.kind === 'task') continue;
 		const arrival: Arrival = { nodeId, shown, origin: reception.originOf(place) };
 		switch (kindOfArrival(entry, shown, reception)) {
 			case 'known':
@@ -76,7 +87,7 @@ export async function admitCalls(board: Board, reception: Reception): Promise<By
 			}
 			case 'new':
 				await reception.termsAt(place).then(
-					(terms) => post(board, entry, arrival, terms),
+					(terms) => post(board, entry, arrival, shown.kind === 'input' ? forInput(terms) : terms),
 					(error: unknown) =>
 						closeUnasked(board, entry, arrival, toFault(error), reception.badTerms),
 				);

@@ -1,4 +1,5 @@
 import { digest, isObject, type JsonObject } from '../json';
+import type { Progress } from '../mcp/callStep';
 
 export type FinishedCall = {
 	server: string;
@@ -14,7 +15,7 @@ export type Purpose =
 	/** It has begun, and its server asks for input, or for a visit to `url`. Both texts are the server's. */
 	| { kind: 'input'; message: string; url?: string }
 	/** It runs as a task. The item only leads the execution to a wait node, to be parked there. */
-	| { kind: 'task' };
+	| { kind: 'task'; progress: Progress | null };
 
 /** One item on the Approval branch. */
 export type Approval = Purpose & {

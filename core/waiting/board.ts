@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { progress } from '../mcp/callStep';
 import { randomId } from '../randomId';
 import { jsonObject } from '../storedShape';
 import { type Approval, isApproval } from './approval';
@@ -157,7 +158,7 @@ const callOutcome = z.object({
  * meant: votes and deadlines are here, where no other node can change them.
  */
 export const board = z.object({
-	version: z.literal(2),
+	version: z.literal(3),
 	executionId: z.string(),
 	/** Changes whenever the execution resumes, so that a copy from before can be told apart. */
 	parkId: z.string(),
@@ -168,6 +169,10 @@ export const board = z.object({
 	/** How each call ended that somebody was asked about. They outlast the run, for its links. */
 	outcomes: z.record(z.string(), callOutcome),
 	standingVotes: z.array(z.object({ runId: z.string(), toolKey: z.string(), vote })),
+	/** By call id, the server's last word on each task that runs. */
+	tasks: z.record(z.string(), progress.nullable()),
+	/** When the agent next polls a task. It may have sent a task's item, to have the execution parked until then. */
+	poll: z.object({ dueAt: z.number(), isOnBranch: z.boolean() }).nullable(),
 });
 
 export type Board = z.output<typeof board>;
@@ -186,7 +191,7 @@ export type Terms = z.output<typeof terms>;
 
 export function emptyBoard(executionId: string): Board {
 	return {
-		version: 2,
+		version: 3,
 		executionId,
 		parkId: randomId(),
 		busySince: null,
@@ -194,6 +199,8 @@ export function emptyBoard(executionId: string): Board {
 		requests: {},
 		outcomes: {},
 		standingVotes: [],
+		tasks: {},
+		poll: null,
 	};
 }
 
@@ -230,4 +237,5 @@ export function dropRun(on: Board, runId: string): void {
 	for (const [callId, { call }] of Object.entries(on.entries))
 		if (call.runId === runId) delete on.entries[callId];
 	on.standingVotes = on.standingVotes.filter((standing) => standing.runId !== runId);
+	on.poll = null;
 }

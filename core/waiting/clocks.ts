@@ -26,11 +26,11 @@ export function catchUpClocks(board: Board, now: number): number {
 	return stopClocks(board, now);
 }
 
-/** The next deadline or reminder. Infinity if nobody is being waited for. */
+/** The next deadline, reminder or poll. Infinity if nothing is being waited for. */
 export function nextDueAt(board: Board): number {
 	return postedEntries(board).reduce(
 		(soonest, { asking }) =>
 			Math.min(soonest, asking?.expiresAt ?? Infinity, asking?.remindAt ?? Infinity),
-		Infinity,
+		board.poll?.dueAt ?? Infinity,
 	);
 }

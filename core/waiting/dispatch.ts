@@ -1,6 +1,6 @@
 import { fixedArgs, schemaToCheck } from '../calls/arguments';
 import { durationOf, outcomeOf, statusOf } from '../calls/auditRow';
-import { type Call, isSettled, type SettledCall, type WaitingCall } from '../calls/call';
+import { type Call, isSettled, openRequestOf, type SettledCall } from '../calls/call';
 import { alwaysAsks } from '../calls/policy';
 import { digest, isObject } from '../json';
 import { fingerprint, isReadOnly } from '../mcp/catalog';
@@ -9,7 +9,7 @@ import { callsOf, openCalls } from '../run/state';
 import type { Asked } from '../run/work';
 import { shorten } from '../text';
 import type { OfferedTool } from '../tools/toolbox';
-import type { Approval, FinishedCall } from './approval';
+import type { Approval, FinishedCall, Purpose } from './approval';
 import { type Board, type Dispatched, entryOf, isOnBranch } from './board';
 
 /** An item for the Approval output, with its question's place. */
@@ -22,12 +22,25 @@ const RATIONALE_CHARACTERS = 2_000;
 
 const toolKeys = new WeakMap<OfferedTool, string>();
 
+const NO_FIELDS = { type: 'object', properties: {} };
+
+function purposeOf(call: Call, offered: OfferedTool): Purpose & Pick<Approval, 'inputSchema'> {
+	if (call.state === 'begun' && call.on.kind === 'task')
+		return { kind: 'task', progress: call.on.progress, inputSchema: NO_FIELDS };
+	const request = openRequestOf(call);
+	if (!request) return { kind: 'approval', inputSchema: schemaToCheck(offered) };
+	const { message } = request;
+	return request.mode === 'form'
+		? { kind: 'input', message, inputSchema: request.schema }
+		: { kind: 'input', message, url: request.url, inputSchema: NO_FIELDS };
+}
+
 export function approvalFor(asked: Asked, call: Call): Approval {
 	const offered = asked.toolbox.toolOf(call);
 	return {
 		insightRunId: asked.run.id,
 		callId: call.id,
-		kind: 'approval',
+		...purposeOf(call, offered),
 		question: asked.question.text,
 		rationale: shorten(asked.question.turns.at(-1)?.text.trim() ?? '', RATIONALE_CHARACTERS),
 		server: call.server,
@@ -35,12 +48,11 @@ export function approvalFor(asked: Asked, call: Call): Approval {
 		description: offered.tool.description,
 		annotations: offered.tool.annotations,
 		args: isObject(call.args) ? call.args : {},
-		inputSchema: schemaToCheck(offered),
 		fixedArgNames: Object.keys(fixedArgs(asked, offered)),
 	};
 }
 
-export function dispatchedAs({ run, toolbox }: Asked, call: WaitingCall): Dispatched {
+export function dispatchedAs({ run, toolbox }: Asked, call: Call): Dispatched {
 	const offered = toolbox.toolOf(call);
 	const { tool, settings, toolset } = offered;
 	return {
@@ -50,7 +62,7 @@ export function dispatchedAs({ run, toolbox }: Asked, call: WaitingCall): Dispat
 		),
 		isReadOnly: isReadOnly(tool),
 		alwaysAsks: alwaysAsks(settings, tool),
-		carriedVotes: call.on.votes,
+		carriedVotes: call.state === 'waiting' ? call.on.votes : [],
 	};
 }
 
@@ -80,8 +92,9 @@ function takeFinished({ question }: Asked): FinishedCall[] {
 		.map(finishedCall);
 }
 
-export function waitingCalls({ question }: Asked): WaitingCall[] {
-	return openCalls(question).filter((call) => call.state === 'waiting');
+/** The calls that wait for a decision, or for the answer to a server's question. */
+export function waitingCalls({ question }: Asked): Call[] {
+	return openCalls(question).filter((call) => call.state === 'waiting' || openRequestOf(call));
 }
 
 function sendNewCalls(asked: Asked, board: Board): Outgoing[] {
@@ -111,7 +124,7 @@ function resendOneCall(questions: Asked[], board: Board): Outgoing[] {
 }
 
 /** The question's calls whose items have left the agent or a wait node, and reached neither since. */
-export function callsOnBranch(asked: Asked, board: Board): WaitingCall[] {
+export function callsOnBranch(asked: Asked, board: Board): Call[] {
 	return waitingCalls(asked).filter(({ id }) => {
 		const entry = entryOf(board, id);
 		return entry !== undefined && isOnBranch(entry);

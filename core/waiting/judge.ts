@@ -1,3 +1,4 @@
+import { declineUnasked } from '../calls/answerInput';
 import { applyEvent, block } from '../calls/applyEvent';
 import { argumentProblem, fixedArgs } from '../calls/arguments';
 import type { Call, Decider } from '../calls/call';
@@ -9,11 +10,11 @@ import type { Work } from '../run/work';
 import { shownDigest } from './approval';
 import { type Closed, type Entry, entryOf } from './board';
 import { approvalFor, callsOnBranch, waitingCalls } from './dispatch';
-import { type Returned, type Ruling, rulingDigest } from './returned';
+import { judgeInput } from './judgeInput';
+import { type Returned, type ReturnedCall, type Ruling, rulingDigest } from './returned';
 import { takeBack } from './takeBack';
 import { countVotes, type Vote } from './vote';
 
-type ReturnedCall = Extract<Returned, { kind: 'call' }>;
 type Verdict = Extract<Ruling, { kind: 'accept' | 'reject' }>;
 
 const ALTERED = 'a node on the Approval branch altered it, so what was approved is not this call.';
@@ -83,7 +84,9 @@ function applyAcceptance(
 function isAnybodyAsked({ question, host }: Work): boolean {
 	return (question.turns.at(-1)?.calls ?? []).some(
 		({ id, askedOf, state }) =>
-			entryOf(host.board, id)?.stage === 'posted' || (askedOf.length > 0 && state === 'ready'),
+			entryOf(host.board, id)?.stage === 'posted' ||
+			state === 'begun' ||
+			(askedOf.length > 0 && state === 'ready'),
 	);
 }
 
@@ -127,10 +130,14 @@ function judgeCall(work: Work, waiting: Call, returned: ReturnedCall): void {
 	const entry = entryOf(work.host.board, waiting.id);
 	// It only passed through a wait node that is still waiting for its approvers.
 	if (!entry || (entry.stage === 'posted' && !entry.isResent)) return;
-	const call = takeBack(work, waiting);
 	const { ruling, fromNode, item } = returned;
+	// A copy of the item from before the call began says nothing of the server's question.
+	if (waiting.state === 'begun' && (item.kind === 'approval' || item.kind === 'task')) return;
+	const call = takeBack(work, waiting);
 	const rejection = call.votes.find(({ decision }) => decision === 'reject');
-	if (rejection) {
+	if (call.state === 'begun') {
+		judgeInput(work, call, entry, returned);
+	} else if (rejection) {
 		applyEvent(work, call, { type: 'rejected', decider: { by: 'people', votes: [rejection] } });
 	} else if (ruling.kind === 'invalid') {
 		abandon(work, ruling.fault, true);
@@ -148,8 +155,10 @@ function judgeCall(work: Work, waiting: Call, returned: ReturnedCall): void {
 export function blockDroppedCalls(work: Work): void {
 	const reason =
 		'a node on the Approval branch dropped it. Have that node reject the call instead.';
-	for (const call of callsOnBranch(work, work.host.board))
-		block(work, takeBack(work, call), reason);
+	for (const call of callsOnBranch(work, work.host.board)) {
+		if (call.state === 'begun') declineUnasked(work, takeBack(work, call), reason);
+		else block(work, takeBack(work, call), reason);
+	}
 }
 
 /** Applies what came back from the Approval branch. Items of calls that no longer wait are dropped. */

@@ -1,5 +1,5 @@
 import { allow, applyEvent, block } from '../calls/applyEvent';
-import type { Call } from '../calls/call';
+import type { BegunCall, Call } from '../calls/call';
 import { needsApproval } from '../calls/policy';
 import { wasAbandoned } from '../calls/transition';
 import { SENT_EARLIER, writeGroupOf, writeOf } from '../calls/writes';
@@ -62,6 +62,14 @@ function withAcceptance(work: Work, call: Call, count: Count | undefined): Call 
 	]);
 }
 
+/** A poll repeats nothing, but an answer may have been sent already. */
+function reconcileBegunCall(work: Work, call: BegunCall): void {
+	if (call.on.kind === 'task') return;
+	const reason =
+		"it had begun, and an earlier attempt at this execution may have answered the server's question. Check on the server.";
+	applyEvent(work, takeBack(work, call), { type: 'lost', reason });
+}
+
 /** An acceptance belongs to the execution in which it was given. A rejection stands, unless it came too late. */
 async function reconcileCall(work: Work, open: Call, past: Past): Promise<void> {
 	const count = countOnBoard(work, open);
@@ -101,7 +109,10 @@ export async function reconcileWithJournal(run: Run, host: Host, works: Work[]):
 	if (isRetry || wasPassRun) {
 		for (const work of works) {
 			if (isRetry) reviveAbandoned(work);
-			for (const call of openCalls(work.question)) await reconcileCall(work, call, past);
+			for (const call of openCalls(work.question)) {
+				if (call.state === 'begun') reconcileBegunCall(work, call);
+				else await reconcileCall(work, call, past);
+			}
 		}
 		dropRun(host.board, run.id);
 	}

@@ -22,6 +22,8 @@ export type Returned =
 	| { kind: 'call'; callId: string; fromNode: string; ruling: Ruling; item: JsonObject }
 	| { kind: 'unreadable'; fault: Fault };
 
+export type ReturnedCall = Extract<Returned, { kind: 'call' }>;
+
 export const verdict = z
 	.string()
 	.trim()

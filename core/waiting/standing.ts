@@ -1,7 +1,14 @@
 import { digest } from '../json';
 import type { Progress } from '../mcp/callStep';
-import type { Approval } from './approval';
-import { type Board, type CallOutcome, type Closed, entryOf, type Request } from './board';
+import { type Approval, shownDigest } from './approval';
+import {
+	type Board,
+	type CallOutcome,
+	type Closed,
+	entryOf,
+	type Posted,
+	type Request,
+} from './board';
 import { countVotes } from './vote';
 
 /** Where the execution is. `gone` has ended without being saved. */
@@ -14,6 +21,8 @@ export type Standing =
 	| { state: 'working'; progress: Progress | null }
 	/** It has begun, and its server waits for somebody's answer. */
 	| { state: 'needsInput' }
+	/** The server's question is closed, and the call has not ended yet. */
+	| { state: 'replied'; reply: 'answered' | 'declined' | 'expired'; by: string | null }
 	/** On its way down the branch again, where it may meet other approvers. */
 	| { state: 'edited' }
 	/** Accepted, and behind an earlier call of its question that still waits. */
@@ -38,8 +47,28 @@ function standingOfClosed({ closure, posting }: Closed): Standing {
 	return { state: count.result === 'edited' ? 'edited' : 'running' };
 }
 
+/** For a call whose server has a question, which need not be what this request was about. */
+function standingOfInput(entry: Posted | Closed, asked: Approval): Standing {
+	const { shown, votes } = entry.posting;
+	if (shownDigest(shown) !== shownDigest(asked))
+		return { state: entry.stage === 'posted' ? 'needsInput' : 'running' };
+	if (entry.stage === 'posted')
+		return { state: 'waiting', acceptedBy: [], approvalsRequired: 1, wasEdited: false };
+	const vote = votes.at(0);
+	if (!vote) return { state: 'replied', reply: 'expired', by: null };
+	return {
+		state: 'replied',
+		reply: vote.decision === 'accept' ? 'answered' : 'declined',
+		by: vote.by.name,
+	};
+}
+
 function standingWhileAlive(board: Board, asked: Approval, phase: Phase): Standing {
 	const entry = entryOf(board, asked.callId);
+	if (entry && 'posting' in entry && entry.posting.shown.kind === 'input')
+		return standingOfInput(entry, asked);
+	if (Object.hasOwn(board.tasks, asked.callId))
+		return { state: 'working', progress: board.tasks[asked.callId] };
 	if (entry?.stage === 'closed') return standingOfClosed(entry);
 	if (entry?.stage === 'posted') {
 		const { votes, shown } = entry.posting;
@@ -61,8 +90,8 @@ export function reportsOn(board: Board, { calls }: Request, phase: Phase): CallR
 		const { callId, server, tool } = asked;
 		const standing = standingWhileAlive(board, asked, phase);
 		if (standing.state === 'ended' || !isOver(phase)) return { callId, server, tool, ...standing };
-		const last =
-			standing.state === 'waiting' && phase !== 'gone' ? notRun('blocked', null) : undefined;
+		const wasNeverAccepted = standing.state === 'waiting' && asked.kind !== 'input';
+		const last = wasNeverAccepted && phase !== 'gone' ? notRun('blocked', null) : undefined;
 		return { callId, server, tool, ...(last ?? { state: 'unknown' }) };
 	});
 }

@@ -9,12 +9,13 @@ export function takeBack(work: Work, call: Call): Call {
 	const { board } = work.host;
 	const entry = entryOf(board, call.id);
 	delete board.entries[call.id];
-	if (call.state !== 'waiting' || !entry || !('posting' in entry)) return call;
+	if (!entry || !('posting' in entry)) return call;
 	const { votes, voidVotes, askedOf, missed } = entry.posting;
 	if (missed.length > 0 && askedOf.length > 0)
 		warn(work.question, `The request for approval did not reach: ${missed.join(', ')}.`);
 	// An editor's vote came with the call, and so may a standing one have before. Those are on record.
-	const recorded = [...call.on.votes, ...call.votes.filter(({ isStanding }) => isStanding)];
+	const carried = call.state === 'waiting' ? call.on.votes : [];
+	const recorded = [...carried, ...call.votes.filter(({ isStanding }) => isStanding)];
 	const fresh = [...voidVotes, ...votes].filter(
 		({ by, at }) => !recorded.some((known) => known.by.id === by.id && known.at === at),
 	);

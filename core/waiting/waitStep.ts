@@ -8,8 +8,10 @@ export type WaitStep =
 	| { kind: 'handBack'; closed: Closed[] }
 	/** Other calls are still on their way through the branch. Parking now would hold them up. */
 	| { kind: 'standBy' }
-	/** Another wait node has open requests, whose links work only while the execution is parked there. */
+	/** A task is to be polled, or another wait node has open requests, whose links work only while the execution is parked there. */
 	| { kind: 'giveWay'; waiting: Posted }
+	/** A task is to be polled, so the input's item in this place goes on to the agent. */
+	| { kind: 'passOn'; place: number }
 	| { kind: 'park' };
 
 function takeClosed({ entries }: Board, nodeId: string): Closed[] {
@@ -27,15 +29,19 @@ function takeClosed({ entries }: Board, nodeId: string): Closed[] {
 export async function waitStep(
 	board: Board,
 	asker: Asker,
-	{ ruled, diverted }: Bypassing,
+	{ ruled, diverted, task }: Bypassing,
 	hasPendingNodes: boolean,
 ): Promise<WaitStep> {
 	const { nodeId } = asker;
 	closeOverdue(board, asker.now);
 	const closed = takeClosed(board, nodeId);
 	const waiting = postedEntries(board).find(({ posting }) => posting.nodeId === nodeId);
-	if (closed.length + ruled.length + diverted.length > 0 || !waiting)
-		return { kind: 'handBack', closed };
+	if (closed.length + ruled.length + diverted.length > 0) return { kind: 'handBack', closed };
+	const isPollDue = (board.poll?.dueAt ?? Infinity) <= asker.now;
+	if (!waiting) {
+		if (task === undefined) return { kind: 'handBack', closed };
+		return isPollDue ? { kind: 'passOn', place: task } : { kind: 'park' };
+	}
 
 	const ofRun = Object.values(board.entries).filter(
 		({ call }) => call.runId === waiting.call.runId,
@@ -44,7 +50,7 @@ export async function waitStep(
 	const isOthersTurn = ofRun.some(
 		(entry) => entry.stage === 'posted' && entry.asking && entry.posting.nodeId !== nodeId,
 	);
-	if (isOthersTurn) return { kind: 'giveWay', waiting };
+	if (isOthersTurn || (isPollDue && waiting.asking)) return { kind: 'giveWay', waiting };
 
 	await remindApprovers(board, asker);
 	await askApprovers(board, asker);

@@ -15,6 +15,7 @@ import { readFile } from './questionFiles';
 import type { Parts } from './readRun';
 import { LogView } from './logView';
 import type { StoredRun } from './runStore';
+import { kindOfApprovalBranch } from './wiring';
 
 export interface PassHost extends Host {
 	endPass(): void;
@@ -52,6 +53,7 @@ export async function hostFor(
 		board,
 		journal: openJournal(context),
 		hasPendingNodes: hasPendingNodes(context),
+		approvalBranch: kindOfApprovalBranch(context),
 		readFile: (question, key) => readFile(context, stored.items[question], key),
 		source: (question, node) => subNodes.source(question, node),
 		model: async (question) => connect(await models.first(question), useFallback),

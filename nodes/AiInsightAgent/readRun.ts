@@ -16,7 +16,7 @@ import type { Models } from './models';
 import { offeredFiles } from './questionFiles';
 import { readQuestion, readQuestionOptions, type RunOptions, usesModel } from './readSettings';
 import type { SubNodes } from './subNodes';
-import { approvalBranch, assertWorkflowIsSound, WIRING_REMEDY } from './wiring';
+import { assertWorkflowIsSound, kindOfApprovalBranch, WIRING_REMEDY } from './wiring';
 
 export interface Parts {
 	subNodes: SubNodes;
@@ -86,7 +86,7 @@ function questionReader(
 }
 
 function assertApprovalsCanReturn(context: IExecuteFunctions, run: Run): void {
-	if (approvalBranch(context).has(context.getNode().name)) return;
+	if (kindOfApprovalBranch(context) !== 'none') return;
 	const asking = run.setups
 		.flatMap((setup) => Toolbox.of(run, setup).tools)
 		.find(({ settings, tool }) => needsApproval(settings, tool));

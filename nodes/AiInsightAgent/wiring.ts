@@ -5,6 +5,7 @@ import {
 	NodeConnectionTypes,
 } from 'n8n-workflow';
 import { Fault } from '../../core/fault';
+import type { Host } from '../../core/run/work';
 import { reachableFrom } from '../shared/branches';
 import { canvas } from '../shared/internals/nodeContext';
 import { assertChatCanShowCards, assertRunsOnEveryItem } from '../shared/nodeSettings';
@@ -17,6 +18,18 @@ export const WIRING_REMEDY =
 /** The nodes that an item on the Approval output can reach, the agent itself included if it leads back. */
 export function approvalBranch(context: IExecuteFunctions): Set<string> {
 	return reachableFrom(context, APPROVAL_OUTPUT, (name) => name === context.getNode().name);
+}
+
+function waitNodes(context: IExecuteFunctions): INode[] {
+	const { nodes } = canvas(context);
+	return [...approvalBranch(context)]
+		.map((name) => nodes[name])
+		.filter(({ disabled, type }) => !disabled && type.endsWith('.waitForApproval'));
+}
+
+export function kindOfApprovalBranch(context: IExecuteFunctions): Host['approvalBranch'] {
+	if (!approvalBranch(context).has(context.getNode().name)) return 'none';
+	return waitNodes(context).length > 0 ? 'waitNode' : 'rules';
 }
 
 function assertToolNodeIsUsable({ name, type, retryOnFail, onError, continueOnFail }: INode): void {
@@ -64,9 +77,7 @@ export function assertWorkflowIsSound(context: IExecuteFunctions): void {
 	}
 	assertRunsOnEveryItem(context.getNode());
 	toolNodes(context).forEach(assertToolNodeIsUsable);
-	const { nodes } = canvas(context);
-	for (const node of [...approvalBranch(context)].map((name) => nodes[name])) {
-		if (node.disabled || !node.type.endsWith('.waitForApproval')) continue;
+	for (const node of waitNodes(context)) {
 		assertRunsOnEveryItem(node);
 		if (node.parameters.channel === 'chat') assertChatCanShowCards(context, node);
 	}

@@ -1,6 +1,13 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { Board } from '../../core/waiting/board';
+import { nextDueAt } from '../../core/waiting/clocks';
+import { isOver } from '../../core/waiting/standing';
+import type { AnyContext } from '../shared/internals/nodeContext';
 import type { SignedLink } from '../shared/internals/signedLinks';
+import { wakeLink } from '../shared/review/links';
 import { ownAddresses } from '../shared/review/ownAddresses';
+import { snapshotReader } from '../shared/review/snapshot';
+import { sessions } from '../shared/sessions';
 
 /**
  * n8n arms a timer for each wait that is due within 70 s, and a click does not clear it: it later
@@ -32,15 +39,34 @@ async function post(address: string): Promise<boolean> {
 	}
 }
 
-async function ring(at: number, link: SignedLink, signal: AbortSignal): Promise<boolean> {
+async function ring(
+	at: number,
+	link: SignedLink,
+	signal: AbortSignal,
+	endIfStopped: () => Promise<boolean>,
+): Promise<void> {
 	const timer = { signal, ref: false };
 	while (Date.now() < at + GRACE_MS)
 		await sleep(Math.min(at + GRACE_MS - Date.now(), LONGEST_TIMER_MS), undefined, timer);
 	for (const pause of RETRY_PAUSES_MS) {
-		for (const address of ownAddresses(link)) if (await post(address)) return true;
+		for (const address of ownAddresses(link)) if (await post(address)) return;
+		if (await endIfStopped()) return;
 		await sleep(pause, undefined, timer);
 	}
-	return false;
+}
+
+/** n8n tells no node when a parked execution is stopped. Ending its sessions cancels its tasks. */
+function stopCheck(context: AnyContext): () => Promise<boolean> {
+	const executionId = context.getExecutionId();
+	const read = snapshotReader(context, executionId);
+	return async () => {
+		const isStopped = await read().then(
+			({ phase }) => isOver(phase),
+			() => false,
+		);
+		if (isStopped) await sessions.close(executionId);
+		return isStopped;
+	};
 }
 
 export function clearAlarm(executionId: string): void {
@@ -48,13 +74,15 @@ export function clearAlarm(executionId: string): void {
 	alarms.delete(executionId);
 }
 
-/** Wakes the execution at its next deadline or reminder, by a request to its own link. */
-export function setAlarm(executionId: string, at: number, link: SignedLink): void {
+/** Wakes the execution at its next deadline, reminder or poll, by a request to its own link. */
+export function setAlarm(context: AnyContext, board: Board): void {
+	const executionId = context.getExecutionId();
 	clearAlarm(executionId);
 	const alarm = new AbortController();
 	alarms.set(executionId, alarm);
 	const forget = (): void => {
 		if (alarms.get(executionId) === alarm) alarms.delete(executionId);
 	};
-	ring(at, link, alarm.signal).then(forget, forget);
+	const link = wakeLink(context, board.parkId);
+	ring(nextDueAt(board), link, alarm.signal, stopCheck(context)).then(forget, forget);
 }

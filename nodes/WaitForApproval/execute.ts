@@ -1,4 +1,4 @@
-import type { IExecuteFunctions, INodeExecutionData } from 'n8n-workflow';
+import type { IDataObject, IExecuteFunctions, INodeExecutionData } from 'n8n-workflow';
 import { isoTime } from '../../core/clock';
 import { messageOf } from '../../core/fault';
 import { admitCalls } from '../../core/waiting/admitCalls';
@@ -13,7 +13,6 @@ import { assertRunsOnEveryItem } from '../shared/nodeSettings';
 import { showWarnings } from '../shared/output';
 import { pairedWith } from '../shared/pairing';
 import { hasExpression } from '../shared/parameters';
-import { wakeLink } from '../shared/review/links';
 import { sessions } from '../shared/sessions';
 import { clearAlarm, N8N_TIMER_DELAY_MS, setAlarm } from './alarm';
 import { CHANNELS } from './channels';
@@ -23,6 +22,17 @@ import { messageFor } from './message';
 import { handBackOutput, itemFor } from './outputs';
 import { parameterNames, termsReader } from './readTerms';
 import { updateMessages } from './updateMessages';
+
+/** A Webhook trigger may hand this to its caller, who is not an approver: it holds no link. */
+function parkedStatus(board: Board): IDataObject {
+	const deadlines = postedEntries(board).flatMap(({ asking }) => asking?.expiresAt ?? []);
+	if (deadlines.length === 0) {
+		const progress = Object.values(board.tasks);
+		return { status: 'waitingForTask', callCount: progress.length, progress };
+	}
+	const expiresAt = isoTime(deadlines.reduce((first, deadline) => Math.min(first, deadline)));
+	return { status: 'waitingForApproval', callCount: deadlines.length, expiresAt };
+}
 
 async function park(
 	context: IExecuteFunctions,
@@ -35,22 +45,18 @@ async function park(
 	const dueAt = nextDueAt(board);
 	sessions.keepUntil(executionId, dueAt + N8N_TIMER_DELAY_MS);
 	await context.putExecutionToWait(new Date(dueAt + N8N_TIMER_DELAY_MS));
-	setAlarm(executionId, dueAt, wakeLink(context, board.parkId));
+	setAlarm(context, board);
 
 	// After a restart, n8n's timer passes the input on as it is.
 	const items = context.getInputData();
 	for (const [place, item] of items.entries())
 		items[place] = { ...item, json: { ...item.json, stillWaiting: true } };
 
-	const deadlines = postedEntries(board).flatMap(({ asking }) => asking?.expiresAt ?? []);
-	const expiresAt = isoTime(deadlines.reduce((first, deadline) => Math.min(first, deadline)));
-	// A Webhook trigger may hand this item to its caller, who is not an approver: it holds no link.
-	const json = { status: 'waitingForApproval', callCount: deadlines.length, expiresAt };
 	const notice = messenger.card && newestNotice(board, now);
 	return [
 		[
 			{
-				json,
+				json: parkedStatus(board),
 				pairedItem: { item: 0 },
 				...(notice && messenger.card?.(messageFor(context, notice))),
 			},
@@ -102,6 +108,8 @@ export async function execute(context: IExecuteFunctions): Promise<INodeExecutio
 
 	if (step.kind === 'park') return park(context, board, messenger);
 	if (step.kind === 'standBy') return [[]];
+	if (step.kind === 'passOn')
+		return [[{ ...context.getInputData()[step.place], pairedItem: { item: step.place } }]];
 	if (step.kind === 'giveWay') return [[itemFor(step.waiting, { stillWaiting: true })]];
 	return handBackOutput(context, step.closed, bypassing, errorBranch);
 }

@@ -17,6 +17,7 @@ const DECISION_FIELDS = [
 	'decidedAt',
 	'reason',
 	'editedArgs',
+	'input',
 	'error',
 	'undelivered',
 	'stillWaiting',
@@ -36,7 +37,7 @@ function outcomeFields({ closure, posting }: Closed): JsonObject {
 	if (closure.kind === 'unasked') return { undelivered: `${closure.message}. ${closure.remedy}` };
 	const count = countVotes(posting.votes, closure.required);
 	const votes = 'votes' in count ? count.votes : [count.vote];
-	const { decision, at, reason, editedArgs } = votes[votes.length - 1];
+	const { decision, at, reason, editedArgs, input } = votes[votes.length - 1];
 	const approver = votes.map(({ by }) => by.name).join(', ');
 	return {
 		decision,
@@ -44,6 +45,7 @@ function outcomeFields({ closure, posting }: Closed): JsonObject {
 		decidedAt: at,
 		...(reason && { reason }),
 		...(editedArgs && { editedArgs }),
+		...(input && { input }),
 	};
 }
 

@@ -3,7 +3,7 @@ import { answerVisit } from '../../core/review/page/answerVisit';
 import { refusal } from '../../core/review/page/refusals';
 import type { Link, Reply } from '../../core/review/page/visit';
 import type { Board } from '../../core/waiting/board';
-import { nextDueAt, stopClocks } from '../../core/waiting/clocks';
+import { stopClocks } from '../../core/waiting/clocks';
 import { openBoard } from '../shared/board';
 import { parkedInput } from '../shared/internals/nodeContext';
 import { runParkedNodeAgain } from '../shared/internals/storedExecution';
@@ -15,7 +15,7 @@ import {
 	setHeaders,
 	wantsJson,
 } from '../shared/review/http';
-import { visitedLink, visitedWakeLink, wakeLink } from '../shared/review/links';
+import { visitedLink, visitedWakeLink } from '../shared/review/links';
 import { isWatch, watch } from '../shared/review/watch';
 import { setAlarm } from './alarm';
 import { answerAfterLostRace } from './lostRace';
@@ -60,7 +60,7 @@ async function answerApprover(
 	const reply = await answerVisit(visit, board);
 	if (!reply.isVote) {
 		// After a restart no process has an alarm for the execution, until somebody opens a link.
-		setAlarm(executionId, nextDueAt(board), wakeLink(context, board.parkId));
+		setAlarm(context, board);
 		return send(context, reply);
 	}
 	if (await claim.take()) return resume(context, board, visit.now, reply.body);

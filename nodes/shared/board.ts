@@ -16,6 +16,7 @@ export function storedBoard({ flow }: IExecuteContextData): Board | undefined {
 	const stored = flow?.mcpInsightBoard;
 	if (!stored) return undefined;
 	assertNotNewer(stored.version);
+	if (stored.version === 2) Object.assign(stored, { version: 3, tasks: {}, poll: null });
 	assertStoredShape(boardShape, stored);
 	return stored;
 }

@@ -44,7 +44,8 @@ export function openJournal(context: RunningContext): Journal {
 	clearTimeout(clearings.get(executionId));
 	clearings.delete(executionId);
 	onceExecutionIsStored(context, 'journal', (status) => {
-		const hasWaitingCalls = Object.keys(flow.mcpInsightBoard?.entries ?? {}).length > 0;
+		const { entries = {}, poll } = flow.mcpInsightBoard ?? {};
+		const hasWaitingCalls = Object.keys(entries).length > 0 || Boolean(poll);
 		if (status === 'success') scheduleClearing(executionId, journal, logger, 0);
 		// Parked at somebody else's node, the execution may end without running one of ours again.
 		if (status === 'waiting' && !hasWaitingCalls)

@@ -157,6 +157,7 @@ export async function loopWith({ model, host: ownHost, ...setup }) {
 				board,
 				journal,
 				hasPendingNodes: true,
+				approvalBranch: 'rules',
 				model: async () => model,
 				source: async (_question, node) => setup.sources.find(({ name }) => name === node),
 				...ownHost,

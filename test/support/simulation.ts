@@ -91,14 +91,16 @@ export function simulation({
 		const store = { ...keys, add: async (key) => (await step(), keys.add(key)) };
 		const source = async (_question, node) => {
 			const real = setup.sources.find(({ name }) => name === node);
-			const call = async (...args) => {
-				await step();
-				const result = await real.call(...args);
-				world.now += world.callTakesMs;
-				await step();
-				return result;
-			};
-			return { ...real, call };
+			const slowed =
+				(method) =>
+				async (...args) => {
+					await step();
+					const result = await real[method](...args);
+					world.now += world.callTakesMs;
+					await step();
+					return result;
+				};
+			return { ...real, call: slowed('call'), carryOn: slowed('carryOn') };
 		};
 		const agent = async ({ items, from }) => {
 			state.run ??= await startRun(questionInputs(setup), executionId);
@@ -108,7 +110,8 @@ export function simulation({
 			const host = {
 				executionId,
 				concurrency: 16,
-				clock: { now: () => world.now },
+				clock: { now: () => world.now, sleep: async (ms) => void (world.now += ms) },
+				approvalBranch: 'waitNode',
 				audit: new AuditLog({ show: (row) => isDead || world.rows.push(row) }),
 				board: state.board,
 				journal: new Journal(store, state.journal),
@@ -152,6 +155,7 @@ export function simulation({
 				warn() {},
 			};
 			const next = await waitStep(board, asker, bypassing, state.stack.length > 0);
+			if (next.kind === 'passOn') toAgent([items[next.place]], 'Rule');
 			const leaving = next.closed ?? [next.waiting ?? []].flat();
 			toAgent(
 				leaving.map(({ posting }) => after(posting.shown)),
