@@ -4,7 +4,7 @@ import { isObject, tryParseJson } from '../json';
 import { type Fetch, guardedFetch, outgoingRequest } from '../net/guardedFetch';
 import type { Route } from '../net/network';
 import { MODEL_APIS, type ModelApi, type ModelApiName } from './apis';
-import type { ModelSource } from './model';
+import { type ModelSource, withoutScheme } from './model';
 import { embeddedFault, replyFault, sortedFault } from './modelFault';
 import { errorInRefusal } from './providerError';
 
@@ -54,7 +54,7 @@ export function accountSource(account: ModelAccount, clock: Clock): ModelSource 
 	const connection = { baseUrl: account.baseUrl, fetch: fetchFor(account, api, clock) };
 	return {
 		label: api.label,
-		secrets: [account.apiKey, ...Object.values(account.headers)],
+		secrets: [account.apiKey, ...Object.values(account.headers).map(withoutScheme)],
 		load: async () => (await api.load()).createAdapter(connection),
 	};
 }

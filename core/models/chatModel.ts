@@ -3,7 +3,7 @@ import { type ChatModel, type NodeReply, turnOffRetries } from './chatModelNode'
 import { readNodeReply } from './chatModelReply';
 import { chatModelMessages, formsFor } from './chatModelRequest';
 import { joinGeminiResults } from './geminiNode';
-import type { ModelAdapter, ModelSource } from './model';
+import { type ModelAdapter, type ModelSource, withoutScheme } from './model';
 
 async function follow(
 	pieces: AsyncIterable<NodeReply>,
@@ -43,7 +43,7 @@ function secretsOf({ lc_kwargs: given = {} }: ChatModel): string[] {
 		.map((options) => options.headers ?? options.defaultHeaders)
 		.filter(isObject);
 	return [...keys, ...headers.flatMap(Object.entries)].flatMap(([, value]) =>
-		typeof value === 'string' ? [value.replace(/^Bearer /, '')] : [],
+		typeof value === 'string' ? [withoutScheme(value)] : [],
 	);
 }
 

@@ -144,6 +144,11 @@ export interface ModelSource {
 	load(): Promise<ModelAdapter>;
 }
 
+/** A gateway that refuses a header's token quotes the token alone. */
+export function withoutScheme(header: string): string {
+	return header.replace(/^(Bearer|Basic|Token) +/i, '');
+}
+
 export const DUMMY_KEY = 'set-by-fetch';
 
 /** The SDKs' own retries and timeouts are off: ours are the same for every provider. */

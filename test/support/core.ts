@@ -57,8 +57,8 @@ export function clientAt(url, timing, fields) {
 	);
 }
 
-export function modelAt(api, baseUrl, { network = route.network, ...options } = {}) {
-	const account = { api, baseUrl, apiKey: MODEL_KEY, headers: {}, route: { ...route, network } };
+export function modelAt(api, baseUrl, { network = route.network, headers = {}, ...options } = {}) {
+	const account = { api, baseUrl, apiKey: MODEL_KEY, headers, route: { ...route, network } };
 	return connectModel(accountSource(account, systemClock), {
 		clock: systemClock,
 		pacer: new Pacer(systemClock),

@@ -138,6 +138,13 @@ test("a quota that is used up stops the run's requests, and every question names
 	expect(server.requests).toHaveLength(2);
 });
 
+test("the token of a credential's own header is masked", async () => {
+	const script = refusing(401, 'The token gw-123456 has expired');
+	const headers = { 'x-gateway': 'Bearer gw-123456' };
+	const { model } = await modelFor('openaiChat', script, { headers });
+	await expect(model.reply(SETTINGS, REQUEST)).rejects.toThrow('The token [secret] has expired');
+});
+
 test("one model's quota does not stop another's requests", async () => {
 	const script = (conversation, response) =>
 		server.requests.at(-1).body.model === 'spent'
