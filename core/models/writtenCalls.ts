@@ -21,6 +21,11 @@ export const CALL_MARKS = [
 	'<|tool_call_start|>',
 	'<|tool_calls_section_begin|>',
 	'<｜tool▁calls▁begin｜>',
+	'<｜DSML｜',
+	'<|channel|>commentary to=',
+	'<minimax:tool_call>',
+	'<seed:tool_call>',
+	'<start_function_call>',
 ];
 /** How a reply that is a call without such a mark may begin. */
 export const BARE_CALL_STARTS = ['{', '[{', '[\n', '```json', '```\n{'];
@@ -40,7 +45,8 @@ export type WrittenCalls =
 
 /** Mending has to see that 2.0 was not written as 2. */
 function keepSpelling(_key: string, value: unknown, context?: { source?: string }): unknown {
-	return typeof value === 'number' && context?.source ? JSON.rawJSON(context.source) : value;
+	const source = typeof value === 'number' && context?.source;
+	return source && source !== String(value) ? JSON.rawJSON(source) : value;
 }
 
 function parseAsSpelt(text: string): unknown {
@@ -82,7 +88,7 @@ function callsInJson(text: string): Array<RequestedCall | undefined> {
 
 function callsInSection(section: string, tools: ModelTool[]): Array<RequestedCall | undefined> {
 	const [head, name] = NAME_FIRST.exec(section) ?? [];
-	if (!head) return callsInJson(section);
+	if (!head) return callsInJson(withoutCodeFence(section));
 	const rest = section.slice(head.length);
 	const tool = tools.find((each) => each.name === name);
 	const hasElements = head.startsWith('<') && !rest.trimStart().startsWith('{');
@@ -90,10 +96,23 @@ function callsInSection(section: string, tools: ModelTool[]): Array<RequestedCal
 	return [isObject(args) ? { name, args: asText(args) } : undefined];
 }
 
+/** All of the calls, or none if anything else stands among them. */
+function callsInAll(sections: string[], tools: ModelTool[]): RequestedCall[] {
+	const calls: RequestedCall[] = [];
+	for (const section of sections)
+		for (const call of callsInSection(section, tools)) {
+			if (!call) return [];
+			calls.push(call);
+		}
+	return calls;
+}
+
 /** The calls of a reply that is nothing but JSON. It is easily an answer, so any doubt decides. */
 function bareCalls(written: string, request: ModelRequest): RequestedCall[] {
 	const json = withoutCodeFence(written);
-	const calls = /^\s*[[{]/.test(json) ? callsInJson(json) : [];
+	const calls = request.tools.some(({ name }) => json.includes(`"${name}"`))
+		? callsInJson(json)
+		: [];
 	const isSure = (call?: RequestedCall): call is RequestedCall =>
 		call !== undefined &&
 		isOffered(call.name, request) &&
@@ -128,10 +147,9 @@ export function findWrittenCalls(written: string, request: ModelRequest): Writte
 		.split(BETWEEN_CALLS)
 		.map((section) => section.trim())
 		.filter(Boolean);
-	const calls = sections.flatMap((section) => callsInSection(section, request.tools));
-	const isCall = (call?: RequestedCall): call is RequestedCall =>
-		call !== undefined && (!text || isOffered(call.name, request));
-	if (calls.length > 0 && calls.every(isCall)) return { kind: 'calls', text, calls };
-	const isProse = text !== '' || /^\S+ [a-z]/.test(marked);
+	const calls = callsInAll(sections, request.tools);
+	if (calls.length > 0 && (!text || calls.every(({ name }) => isOffered(name, request))))
+		return { kind: 'calls', text, calls };
+	const isProse = text !== '' || /^\S+[>\]] [a-z]+\b(?![=[{])/.test(marked);
 	return { kind: isProse && !endsInAttempt(sections, request) ? 'none' : 'unreadable' };
 }

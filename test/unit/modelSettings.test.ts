@@ -189,6 +189,10 @@ describe('a stream that is tried again', () => {
 	});
 });
 
+test('Extra Body Fields cannot ask for several replies', () => {
+	expect(() => assertIsExtra({ n: 2 })).toThrow(/sets "n"/);
+});
+
 test('a time zone that is not known gives the date in UTC', () => {
 	expect(dateNote(Date.parse('2027-01-03T11:05:00Z'), 'UTC+2')).toMatch(
 		/11:05 in the time zone UTC \(/,

@@ -60,6 +60,7 @@ const CALLED = [
 	[CALL, ''],
 	[`\`\`\`json\n${CALL}\n\`\`\``, ''],
 	[`[TOOL_CALLS] [${CALL}]`, ''],
+	[`<tool_call>\n\`\`\`json\n${CALL}\n\`\`\`\n</tool_call>`, ''],
 	[`<tool_use>${CALL}</tool_use>`, ''],
 	[`[TOOL_REQUEST]\n${CALL}\n[END_TOOL_REQUEST]`, ''],
 	['[TOOL_CALLS]find[ARGS]{"code": "7"}', ''],
@@ -111,12 +112,15 @@ test.each([
 	expect(await read([text], { messages })).toMatchObject({ text, shown: text, calls: [] });
 });
 
-test.each(['<tool_call>{"name": "find", "argu', '<function_calls>\n<invoke name="find">'])(
-	'%j is no answer',
-	async (written) => {
-		expect(await read([written])).toMatchObject({ ending: 'garbled', shown: '', calls: [] });
-	},
-);
+test.each([
+	'<tool_call>{"name": "find", "argu',
+	'<function_calls>\n<invoke name="find">',
+	'<minimax:tool_call>\n<invoke name="find">',
+	'<|channel|>commentary to=functions.find <|message|>{}',
+	'[TOOL_CALLS] find{"code',
+])('%j is no answer', async (written) => {
+	expect(await read([written])).toMatchObject({ ending: 'garbled', shown: '', calls: [] });
+});
 
 test('a broken call after other words is no answer', async () => {
 	const reply = await read(['I will look.\n<tool_call>\n{"name": "find", "argu}\n</tool_call>']);
