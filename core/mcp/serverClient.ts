@@ -242,7 +242,7 @@ export class ServerClient {
 		return redactor(this.secrets());
 	}
 
-	private redacted<Value>(value: Value): Value {
+	redacted<Value>(value: Value): Value {
 		return this.secrets().length > 0 ? mapStrings(value, this.redactor()) : value;
 	}
 }

@@ -16,7 +16,8 @@ function picks(
 	loadOptionsMethod: string,
 	description: string,
 ): INodeProperties {
-	const typeOptions = { loadOptionsMethod, loadOptionsDependsOn: ['options.serverInJson'] };
+	const loadOptionsDependsOn = ['options.serverInJson', 'options.readResources'];
+	const typeOptions = { loadOptionsMethod, loadOptionsDependsOn };
 	return { displayName, name, type: 'multiOptions', typeOptions, default: [], description };
 }
 
@@ -100,6 +101,11 @@ export const properties: INodeProperties[] = [
 			'Prompts as Skills',
 			'getPrompts',
 			"The server's prompts that the model may fetch, without approval",
+		),
+		switchOption(
+			'readResources',
+			'Read Resources',
+			"Whether the model may list and read the server's resources, with the approval of a read-only tool",
 		),
 		textOption(
 			'title',

@@ -1,6 +1,7 @@
 import type { IDataObject, ISupplyDataFunctions } from 'n8n-workflow';
 import type { ToolsetSettings } from '../../core/run/settings';
 import { TOOLSET_DEFAULTS } from '../../core/run/toolsetDefaults';
+import { selectResourceTools } from '../../core/tools/resourceTools';
 import { found } from '../shared/expressions';
 import { readBoolean, readChoice, readList, readText } from '../shared/parameters';
 import { readFixed, readHidden, rowsOf } from './parameterRows';
@@ -20,6 +21,10 @@ function isEnabled(context: ISupplyDataFunctions, item: number): boolean {
 	);
 }
 
+export function readsResources(options: IDataObject): boolean {
+	return readBoolean(options.readResources || false, 'Read Resources', false);
+}
+
 /** Nothing, when the toolset is switched off for this item. */
 export function readToolset(
 	context: ISupplyDataFunctions,
@@ -36,6 +41,9 @@ export function readToolset(
 		['all', 'selected', 'except'],
 	);
 	const tools = context.getNodeParameter('tools', item, []);
+	const selection =
+		include === 'except' ? guardList(tools, 'tools', 'Selected Tools') : readList(tools);
+	const selectsResources = include === 'selected' && readsResources(options);
 	const isOn = (name: string): boolean => readBoolean(options[name], name, false);
 	const settings: ToolsetSettings = {
 		title: readText(options.title),
@@ -52,7 +60,7 @@ export function readToolset(
 		alwaysAsk: guardList(options.alwaysAsk, 'options.alwaysAsk', 'Always Ask For'),
 		neverAsk: readList(options.neverAsk),
 		include,
-		selection: include === 'except' ? guardList(tools, 'tools', 'Selected Tools') : readList(tools),
+		selection: selectsResources ? selectResourceTools(selection) : selection,
 		hidden: readHidden(options),
 		fixed: fixed.map(({ ref }) => ref),
 		skills: readList(options.skills),

@@ -1,6 +1,7 @@
 import { type IDataObject, type ISupplyDataFunctions, NodeConnectionTypes } from 'n8n-workflow';
 import type { AuditRow } from '../../core/calls/auditRow';
 import type { ToolSource } from '../../core/tools/toolSource';
+import { withResources } from '../../core/tools/resourceSource';
 import { serverSource } from '../../core/tools/serverSource';
 import { systemClock } from '../../core/clock';
 import { addressOf } from '../../core/mcp/config/server';
@@ -9,12 +10,13 @@ import { lazy, memo } from '../../core/memo';
 import { Outage } from '../../core/net/outage';
 import { perItem } from '../shared/parameters';
 import { serverClients } from '../shared/serverClients';
-import { readToolset, type ToolsetParameters } from './readSettings';
+import { readsResources, readToolset, type ToolsetParameters } from './readSettings';
 
 /** What an MCP Toolset hands to the agent. It reads nothing, and connects to nothing, until it is asked. */
 export class Toolset {
 	readonly node: string;
 	private readonly sources = new Map<ServerClient, ToolSource>();
+	private readonly sourcesWithResources = new Map<ServerClient, ToolSource>();
 	private readonly outages = new Map<string, Outage>();
 	private readonly reader = lazy(() =>
 		perItem(this.context, ['approval', 'include', 'tools', 'options'], (item) =>
@@ -42,9 +44,11 @@ export class Toolset {
 		return this.clients()(question, options);
 	}
 
-	async source(question: number, options?: IDataObject): Promise<ToolSource> {
+	async source(question: number, options = this.optionsReader()(question)): Promise<ToolSource> {
 		const client = await this.client(question, options);
-		return memo(this.sources, client, () => serverSource(client));
+		const source = memo(this.sources, client, () => serverSource(client));
+		if (!readsResources(options)) return source;
+		return memo(this.sourcesWithResources, client, () => withResources(source, client));
 	}
 
 	/** Once a run has started there is work to lose, so this source waits for a server that is down. */

@@ -7,6 +7,8 @@ import { withOwnSession } from '../../core/mcp/connectionTest';
 import type { ServerClient } from '../../core/mcp/serverClient';
 import { markup } from '../../core/review/html';
 import { excerpt } from '../../core/text';
+import { withResources } from '../../core/tools/resourceSource';
+import { serverSource } from '../../core/tools/serverSource';
 import { credentialTypeFor, endpointFor } from './endpoint';
 import { SERVER_CREDENTIAL } from './serverProperties';
 
@@ -21,7 +23,11 @@ async function withServer<Result>(
 }
 
 export async function currentTools(context: ILoadOptionsFunctions): Promise<Tool[]> {
-	return (await withServer(context, (client) => client.listTools())).tools;
+	const readsResources = context.getCurrentNodeParameter('options.readResources');
+	const { tools } = await withServer(context, (client) =>
+		readsResources ? withResources(serverSource(client), client).catalog() : client.listTools(),
+	);
+	return tools;
 }
 
 /** The editor renders an option's description as HTML. */
