@@ -35,6 +35,8 @@ export interface FaultDetails {
 	/** The other side said that another try is of no use. */
 	isFinal?: boolean;
 	status?: number;
+	/** The code of an MCP server's error. */
+	rpcCode?: number;
 	retryAfterMs?: number;
 }
 

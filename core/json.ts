@@ -29,6 +29,11 @@ export function omit<Value>(
 	return Object.fromEntries(Object.entries(object).filter(([key]) => !keys.includes(key)));
 }
 
+/** Serializers write null for a field that is not set. */
+export function withoutNulls(object: JsonObject): JsonObject {
+	return Object.fromEntries(Object.entries(object).filter(([, value]) => value !== null));
+}
+
 export function mapStrings<Value>(value: Value, change: (text: string) => string): Value {
 	if (typeof value === 'string') return change(value) as Value;
 	if (Array.isArray(value)) return value.map((entry) => mapStrings(entry, change)) as Value;

@@ -9,11 +9,14 @@ export function shorten(text: string, length: number): string {
 }
 
 /** Enough of a server's reply to recognise it, on one line. Half a token could not be redacted, so no word is split. */
-export function excerpt(text: string): string {
-	return shorten(text.slice(0, 2_000).replace(/\s+/g, ' ').trim(), 300).replace(
-		/[\w.~+/=%-]+…$/,
-		'…',
-	);
+export function excerpt(text: string, length = 300): string {
+	return shorten(
+		text
+			.slice(0, length + 1_700)
+			.replace(/\s+/g, ' ')
+			.trim(),
+		length,
+	).replace(/[\w.~+/=%-]+…$/, '…');
 }
 
 export function plural(count: number, noun: string): string {

@@ -71,6 +71,7 @@ export async function testConnection(
 				latencyMs: options.clock.now() - startedAt,
 				warnings: [
 					...report.warnings,
+					...client.listWarnings,
 					...setAside.map((tool) => describeSetAside(endpoint.config.name, tool)),
 				],
 			};

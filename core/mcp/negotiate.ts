@@ -33,11 +33,13 @@ function suggestsOlderServer({ code, details }: Fault): boolean {
 function mostTelling(faults: Fault[], { transport, url }: ServerConfig): Fault {
 	const fault =
 		faults.find((each) => !suggestsAnotherTransport(each) && each.code !== 'timeout') ??
+		faults.find(({ details }) => details.rpcCode !== undefined) ??
 		faults.find(({ code }) => code === 'htmlPage') ??
 		faults[0];
 	const { status = 0 } = fault.details;
-	if (transport === 'bridge' || ![400, 404, 405, 406, 415, UPGRADE_REQUIRED].includes(status))
-		return fault;
+	// A 400 says what the server misses, unless it is Streamable HTTP's answer to the GET of SSE.
+	const misdirected = [404, 405, 406, 415, UPGRADE_REQUIRED, ...(transport === 'sse' ? [400] : [])];
+	if (transport === 'bridge' || !misdirected.includes(status)) return fault;
 	if (transport !== 'auto') {
 		const remedy = `The URL or the transport may be wrong: the credential says ${transport}. Check the path, or set the transport to Auto.`;
 		return new Fault(

@@ -3,9 +3,6 @@ import { Fault } from '../fault';
 
 type RequestId = string | number;
 
-/** Where a tool list's entries are moved, out of sight of the SDK's all-or-nothing check. */
-export const UNCHECKED_TOOLS = 'uncheckedTools';
-
 /**
  * Follows a transport's open requests. Without it, a request whose stream has ended waits out
  * its timeout, and the stream of one that timed out stays open.
@@ -62,11 +59,7 @@ export class RequestWatch {
 	}
 
 	private received(message: JSONRPCMessage): JSONRPCMessage {
-		if ('method' in message || message.id === undefined) return message;
-		const request = this.open.get(message.id);
-		this.open.delete(message.id);
-		if (request?.method !== 'tools/list' || !('result' in message)) return message;
-		const { result } = message;
-		return { ...message, result: { ...result, tools: [], [UNCHECKED_TOOLS]: result.tools } };
+		if (!('method' in message) && message.id !== undefined) this.open.delete(message.id);
+		return message;
 	}
 }

@@ -13,6 +13,7 @@ import {
 	tryParseJson,
 } from '../json';
 import { lazy, memo } from '../memo';
+import { resultForm } from './resultForm';
 
 export interface ResultFile {
 	mimeType: string;
@@ -24,7 +25,7 @@ export interface ResultFile {
 export interface ToolResult {
 	isError: boolean;
 	text: string;
-	/** The blocks as the server sent them, with each file's data replaced by `binaryProperty`. */
+	/** The server's blocks, with each file's data replaced by `binaryProperty`. */
 	content: JsonObject[];
 	structuredContent?: unknown;
 	files: ResultFile[];
@@ -95,9 +96,10 @@ export function textOf(blocks: JsonObject[]): string {
 		.join('\n');
 }
 
-export function readToolResult(raw: JsonObject): ToolResult {
+export function readToolResult(sent: JsonObject): ToolResult {
+	const raw = resultForm(sent);
 	const shelf = new FileShelf();
-	const blocks = ((raw.content ?? []) as JsonObject[]).map((block) => shelf.take(block));
+	const blocks = raw.content.map((block) => shelf.take(block));
 	const structuredContent = shelf.takeFromStrings(withExactNumbers(raw.structuredContent, blocks));
 	// Servers repeat structured data as text, and with it any file that it holds.
 	const mirrors = mirrorTest(raw.structuredContent);
@@ -107,7 +109,7 @@ export function readToolResult(raw: JsonObject): ToolResult {
 			: block,
 	);
 	return {
-		isError: raw.isError === true,
+		isError: raw.isError,
 		text: textOf(content),
 		content,
 		structuredContent,

@@ -8,7 +8,7 @@ import type {
 import type { Clock } from '../clock';
 import { withDeadline } from '../deadline';
 import { type Fault, toFault } from '../fault';
-import { type JsonObject, mapStrings } from '../json';
+import { isObject, type JsonObject, mapStrings, withoutNulls } from '../json';
 import { DEFAULTS } from '../limits';
 import type { Outage } from '../net/outage';
 import { withRetries } from '../net/retry';
@@ -17,10 +17,10 @@ import { type Redact, redactor } from '../secrets';
 import { type Catalog, readCatalog, type Tool } from './catalog';
 import type { Endpoint } from './endpoint';
 import { negotiate } from './negotiate';
-import { allPages } from './paging';
+import { allPages, type ListKind } from './paging';
 import { timeoutFault } from './protocolFault';
-import { UNCHECKED_TOOLS } from './requestWatch';
 import { readToolResult, type ToolResult } from './result';
+import { withValidHeaderRules } from './sdkGaps';
 import type { Handshake, Session } from './session';
 import type { HandshakeStore, SessionSlot } from './sessionSlot';
 
@@ -42,19 +42,10 @@ const ANY_RESULT: StandardSchemaV1<unknown, JsonObject> = {
 	},
 };
 
-const LISTS = {
-	prompts: { method: 'prompts/list', capability: 'prompts' },
-	resources: { method: 'resources/list', capability: 'resources' },
-	resourceTemplates: { method: 'resources/templates/list', capability: 'resources' },
-};
-
-/** The SDK applies the header rules of revision 2026-07-28 only inside its all-or-nothing list. */
-interface HeaderRules {
-	_excludeInvalidXMcpHeaderTools(list: { tools: Tool[] }): void;
-}
-
 /** What a node can ask of one server, with timeouts, retries and secrets taken care of. */
 export class ServerClient {
+	/** What was amiss in the lists that have been read. */
+	readonly listWarnings = new Set<string>();
 	private stateLost = false;
 	private outage?: Outage;
 
@@ -86,23 +77,19 @@ export class ServerClient {
 
 	listTools(): Promise<Catalog> {
 		return this.withSession(async (session) => {
-			const entries = await this.pages(session, 'tools', 'tools/list', 'tools', UNCHECKED_TOOLS);
+			const entries = await this.pages(session, 'tools');
 			const { tools, setAside } = readCatalog(entries, this.redactor());
-			const usable = { tools };
-			(session.client as unknown as HeaderRules)._excludeInvalidXMcpHeaderTools(usable);
-			for (const { name } of new Set(tools).difference(new Set(usable.tools))) {
+			const usable = withValidHeaderRules(session.client, tools);
+			for (const { name } of new Set(tools).difference(new Set(usable))) {
 				setAside.push({ name, reason: 'its x-mcp-header declarations are invalid' });
 			}
-			return { tools: usable.tools, setAside };
+			return { tools: usable, setAside };
 		});
 	}
 
-	async list(kind: keyof typeof LISTS): Promise<JsonObject[]> {
-		const { method, capability } = LISTS[kind];
-		const entries = await this.withSession((session) =>
-			this.pages(session, capability, method, kind, kind),
-		);
-		return this.redacted(entries as JsonObject[]);
+	async list(kind: Exclude<ListKind, 'tools'>): Promise<JsonObject[]> {
+		const entries = await this.withSession((session) => this.pages(session, kind));
+		return this.redacted(entries.filter(isObject).map(withoutNulls));
 	}
 
 	async callTool(
@@ -153,23 +140,16 @@ export class ServerClient {
 		return this.redacted(result);
 	}
 
-	private async pages(
-		session: Session,
-		capability: string,
-		method: string,
-		what: string,
-		key: string,
-	): Promise<unknown[]> {
-		if (!session.handshake.capabilities.includes(capability)) return [];
-		return allPages(what, key, (cursor) =>
-			session.run((client) =>
-				client.request(
-					{ method, params: cursor ? { cursor } : {} },
-					ANY_RESULT,
-					this.requestOptions(),
+	private pages(session: Session, kind: ListKind): Promise<unknown[]> {
+		return allPages(kind, {
+			name: this.endpoint.config.name,
+			handshake: session.handshake,
+			request: (method, params) =>
+				session.run((client) =>
+					client.request({ method, params }, ANY_RESULT, this.requestOptions()),
 				),
-			),
-		);
+			warn: (warning) => this.listWarnings.add(this.redacted(warning)),
+		});
 	}
 
 	private requestOptions(): RequestOptions {

@@ -10,6 +10,7 @@ import type { TransportName } from './config/server';
 import type { Endpoint } from './endpoint';
 import { protocolFault, timeoutFault } from './protocolFault';
 import { RequestWatch } from './requestWatch';
+import { UncheckedResults } from './sdkGaps';
 import { TRANSPORTS } from './transports';
 
 const CLIENT = { name: 'n8n-nodes-mcp-insight', version: '1' };
@@ -46,9 +47,12 @@ export class Session {
 		transport: TransportName,
 		resume?: Handshake,
 	) {
+		const results = new UncheckedResults();
+		results.attach(this.client);
 		this.transport = TRANSPORTS[transport](
 			{
 				endpoint: () => this.endpoint,
+				results,
 				failRequest: (id, fault) => this.watch.fail(id, fault),
 				failAll: (fault) => this.lose(fault),
 			},

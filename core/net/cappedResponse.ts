@@ -1,4 +1,5 @@
-import type { Readable } from 'node:stream';
+import { pipeline, type Readable } from 'node:stream';
+import { constants, createBrotliDecompress, createUnzip } from 'node:zlib';
 import { Fault } from '../fault';
 import { LIMITS, MEGABYTE } from '../limits';
 import type { IncomingResponse } from './network';
@@ -66,12 +67,26 @@ function wholeBody(url: URL, body: Readable): Promise<Buffer<ArrayBuffer>> {
 	);
 }
 
+/** Some servers compress without being asked. The size limit is on what comes out. */
+function decompressed({ headers, body }: IncomingResponse): Readable {
+	const encoding = String(headers['content-encoding']).toLowerCase();
+	if (!['gzip', 'deflate', 'br'].includes(encoding)) return body;
+	// With these, an empty body is no error.
+	const decoder =
+		encoding === 'br'
+			? createBrotliDecompress({ finishFlush: constants.BROTLI_OPERATION_FLUSH })
+			: createUnzip({ finishFlush: constants.Z_SYNC_FLUSH });
+	return pipeline(body, decoder, () => {});
+}
+
 /** A web response whose body is cut off, as it arrives, at the size limit. */
 export async function cappedResponse(
 	url: URL,
-	{ statusCode: status, headers: rawHeaders, body }: IncomingResponse,
+	response: IncomingResponse,
 	watch: BodyWatch,
 ): Promise<Response> {
+	const { statusCode: status, headers: rawHeaders } = response;
+	const body = decompressed(response);
 	const headers = Object.entries(rawHeaders).map(([name, value]): [string, string] => [
 		name,
 		String(value),

@@ -1,7 +1,7 @@
 import type { LookupFunction } from 'node:net';
 import { Agent, EnvHttpProxyAgent, WebSocket } from 'undici';
 import { LIMITS } from '../limits';
-import type { Network } from './network';
+import { type Network, withUserAgent } from './network';
 
 export interface EgressPolicy {
 	assertAllowed(url: URL): Promise<void>;
@@ -35,7 +35,11 @@ export function directNetwork(policy: EgressPolicy): Network {
 		},
 		async openSocket(url, headers) {
 			await policy.assertAllowed(httpFormOf(url));
-			return new WebSocket(url, { protocols: ['mcp'], headers, dispatcher });
+			return new WebSocket(url, {
+				protocols: ['mcp'],
+				headers: withUserAgent(headers),
+				dispatcher,
+			});
 		},
 	};
 }

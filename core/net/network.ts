@@ -1,6 +1,12 @@
 import type { Readable } from 'node:stream';
 import type { WebSocket } from 'undici';
 
+/** Common firewalls answer 403 to a request that has no User-Agent. */
+export function withUserAgent(headers: Record<string, string>): Record<string, string> {
+	const hasOwn = Object.keys(headers).some((name) => name.toLowerCase() === 'user-agent');
+	return hasOwn ? headers : { ...headers, 'user-agent': 'n8n-nodes-mcp-insight' };
+}
+
 export interface OutgoingRequest {
 	method: string;
 	headers: Record<string, string>;

@@ -29,7 +29,7 @@ export function unreachableRemedy(url: URL, containerised = inContainer()): stri
 }
 
 /** Names only the host: the rest of a URL may hold a secret. */
-export function networkFault(error: unknown, url: URL): Fault {
+export function networkFault(error: unknown, url: URL, carriesSecrets = false): Fault {
 	const known = findFault(error);
 	if (known) return known;
 	const code = systemCodeOf(error);
@@ -53,7 +53,9 @@ export function networkFault(error: unknown, url: URL): Fault {
 		);
 	}
 	if (NOT_TLS.test(code)) {
-		const remedy = 'Check whether the URL should start with http:// rather than https://.';
+		const remedy = carriesSecrets
+			? "That port does not speak TLS, which keeps the credential's secrets from being read on the way. Check the port, or turn on TLS at the server."
+			: 'Check whether the URL should start with http:// rather than https://.';
 		return new Fault('tls', `The TLS handshake with ${host} failed`, remedy, unsent);
 	}
 	if (code === 'UND_ERR_BODY_TIMEOUT') {

@@ -101,6 +101,7 @@ async function makeSetup(
 		const title = titleOf(settings, source);
 		if (!(catalog instanceof Fault)) {
 			await checkTemplate(`The Result Template of "${node}"`, settings.resultTemplate);
+			setup.warnings.push(...(source.listWarnings ?? []));
 			setup.warnings.push(...checkToolset(settings, run.catalogs[catalog]));
 			setup.toolsets.push({ node, catalog, settings });
 		} else if (settings.leaveOutIfDown && catalog.code !== 'cancelled') {

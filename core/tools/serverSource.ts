@@ -18,6 +18,7 @@ export function serverSource(client: ServerClient): ToolSource {
 			kind: 'result',
 			result: await client.callTool(tool, args, onProgress),
 		}),
+		listWarnings: client.listWarnings,
 		instructions: async () => (await client.handshake()).instructions,
 		async skills() {
 			const prompts = (await client.list('prompts')) as Array<Partial<Skill>>;

@@ -20,6 +20,8 @@ export interface ToolSource {
 		from: Resumption,
 		onProgress?: OnProgress,
 	): Promise<CallStep>;
+	/** What was amiss in the lists that have been read. */
+	listWarnings?: ReadonlySet<string>;
 	instructions?(): Promise<string>;
 	skills?(): Promise<Skill[]>;
 	fetchSkill?(name: string, args: JsonObject): Promise<ToolResult>;

@@ -119,7 +119,11 @@ export async function execute(context: IExecuteFunctions): Promise<INodeExecutio
 		throw notRepeatedFault(faults.length, results.length);
 
 	for (const client of clients)
-		warnings.push(...ignoredKeysNotice(client.endpoint), ...[client.takeNotice() ?? []].flat());
+		warnings.push(
+			...ignoredKeysNotice(client.endpoint),
+			...client.listWarnings,
+			...[client.takeNotice() ?? []].flat(),
+		);
 	showWarnings(context, warnings);
 	return [
 		results.flatMap((result, item) => {

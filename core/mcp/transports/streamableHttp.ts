@@ -1,50 +1,65 @@
 import { StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
-import { Fault } from '../../fault';
+import type { Fault } from '../../fault';
 import { type Fetch, outgoingRequest } from '../../net/guardedFetch';
-import { htmlPageFault, refusalOf, serverFetch } from '../serverFetch';
+import type { OutgoingRequest } from '../../net/network';
+import { StreamReopening } from '../sdkGaps';
+import { serverFetch } from '../serverFetch';
+import { isEventStream, mendedStream } from './eventStream';
+import { Inbox } from './inbox';
 import type { Link, TransportFactory } from './link';
+import { readAcknowledgement, readResponse } from './postResponse';
 
-async function checked(url: URL, response: Response, hasSession: boolean): Promise<Response> {
-	const { status } = response;
-	// The specification says 404 for an unknown session; the reference servers say 400.
-	const lostSession =
-		hasSession &&
-		(status === 404 ||
-			(status === 400 && /session|not initialized/i.test(await response.clone().text())));
-	if (lostSession) {
-		const message = `${url.host} no longer knows the session`;
-		throw new Fault('sessionExpired', message, 'Check the server.', { hadNoEffect: true });
-	}
-	if (status === 401 || status === 403 || status === 429 || status >= 500) {
-		throw await refusalOf(url, response);
-	}
-	if (status === 200 && response.headers.get('content-type')?.includes('text/html')) {
-		throw htmlPageFault(url);
-	}
-	// The SDK reads other refusals itself: they tell it which revision the server speaks.
-	return response;
-}
+/** To the SDK, this says that there is no stream and that it should not ask again. */
+const noStream = (): Response => new Response(null, { status: 405 });
 
-function fetchFor(link: Link): Fetch {
-	return async (input, init) => {
-		const url = input as URL;
-		const request = outgoingRequest(init);
-		const { body, method, headers } = request;
-		const response = await serverFetch(link.endpoint(), url, {
-			...request,
-			capEachEvent: method === 'GET',
-			onStreamFault(fault) {
-				// A dropped stream is left to the SDK, which resumes it if the server allows.
-				if (body && fault.code !== 'dropped') link.failRequest(JSON.parse(body).id, fault);
+function fetchFor(link: Link, inbox: Inbox): Fetch {
+	const reopening = new StreamReopening();
+
+	async function listen(url: URL, request: OutgoingRequest): Promise<Response> {
+		if (!reopening.mayOpen(request.signal, request.headers['last-event-id'], Date.now()))
+			return noStream();
+		const response = await serverFetch(link.endpoint(), url, { ...request, capEachEvent: true });
+		if (!response.ok) return response;
+		if (!isEventStream(response)) return noStream();
+		return mendedStream(response, {
+			inbox,
+			onMessage(message) {
+				if ('id' in message) reopening.noteUse();
 			},
 		});
-		return method === 'POST' ? checked(url, response, 'mcp-session-id' in headers) : response;
+	}
+
+	async function post(url: URL, request: OutgoingRequest, body: string): Promise<Response> {
+		const own = inbox.sent(JSON.parse(body));
+		if (!own) reopening.noteNotification(request.signal);
+		const onStreamFault = (fault: Fault): void => {
+			// A dropped stream is left to the SDK, which resumes it if the server allows.
+			if (own && fault.code !== 'dropped') link.failRequest(own.id, fault);
+		};
+		try {
+			const response = await serverFetch(link.endpoint(), url, { ...request, onStreamFault });
+			const exchange = { url, response, hasSession: 'mcp-session-id' in request.headers };
+			return await (own ? readResponse(exchange, own, inbox) : readAcknowledgement(exchange));
+		} catch (error) {
+			if (own) inbox.forget(own);
+			throw error;
+		}
+	}
+
+	return (input, init) => {
+		const url = new URL(String(input));
+		const request = outgoingRequest(init);
+		if (request.body) return post(url, request, request.body);
+		return request.method === 'GET'
+			? listen(url, request)
+			: serverFetch(link.endpoint(), url, request);
 	};
 }
 
-export const streamableHttp: TransportFactory = (link, resume) =>
-	new StreamableHTTPClientTransport(new URL(link.endpoint().config.url), {
-		fetch: fetchFor(link),
+export const streamableHttp: TransportFactory = (link, resume) => {
+	const inbox = new Inbox(link.results, (message) => transport.onmessage?.(message));
+	const transport = new StreamableHTTPClientTransport(new URL(link.endpoint().config.url), {
+		fetch: fetchFor(link, inbox),
 		redirectPolicy: 'follow',
 		sessionId: resume?.sessionId,
 		protocolVersion: resume?.protocolVersion,
@@ -55,3 +70,5 @@ export const streamableHttp: TransportFactory = (link, resume) =>
 			maxRetries: 2,
 		},
 	});
+	return transport;
+};

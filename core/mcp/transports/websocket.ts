@@ -1,10 +1,12 @@
-import { deserializeMessage, type Transport } from '@modelcontextprotocol/client';
+import type { JSONRPCMessage, Transport } from '@modelcontextprotocol/client';
 import type { WebSocket } from 'undici';
 import { Fault, toFault } from '../../fault';
 import { LIMITS, MEGABYTE } from '../../limits';
 import { httpFormOf } from '../../net/directNetwork';
 import { authHeaders, type Endpoint } from '../endpoint';
 import { htmlPageFault, refusalOf, serverFetch } from '../serverFetch';
+import { readEnvelopes } from './envelope';
+import { Inbox } from './inbox';
 import type { TransportFactory } from './link';
 
 const ABNORMAL_CLOSURE = 1006;
@@ -42,6 +44,8 @@ function closedFault(url: URL, code: number): Fault {
 export const websocket: TransportFactory = (link) => {
 	const url = new URL(link.endpoint().config.url.replace(/^http/, 'ws'));
 	const closing = new AbortController();
+	const deliver = (message: JSONRPCMessage): void => transport.onmessage?.(message);
+	const inbox = new Inbox(link.results, deliver);
 	let socket: WebSocket | undefined;
 
 	async function upgrade(endpoint: Endpoint, headers: Record<string, string>): Promise<boolean> {
@@ -53,18 +57,10 @@ export const websocket: TransportFactory = (link) => {
 				opening.onclose = ({ code }) => link.failAll(closedFault(url, code));
 				resolve(true);
 			};
+			opening.binaryType = 'arraybuffer';
 			opening.onmessage = ({ data }) => {
-				try {
-					transport.onmessage?.(deserializeMessage(String(data)));
-				} catch {
-					link.failAll(
-						new Fault(
-							'protocol',
-							`${url.host} sent a message that is not MCP`,
-							'Check the server.',
-						),
-					);
-				}
+				const text = typeof data === 'string' ? data : Buffer.from(data).toString();
+				inbox.receive(readEnvelopes(text)).forEach(deliver);
 			};
 		});
 	}
@@ -79,7 +75,10 @@ export const websocket: TransportFactory = (link) => {
 			const hasNewToken = renewed.authorization !== headers.authorization;
 			if (!hasNewToken || !(await upgrade(endpoint, renewed))) throw fault;
 		},
-		send: async (message) => socket?.send(JSON.stringify(message)),
+		async send(message) {
+			inbox.sent(message);
+			socket?.send(JSON.stringify(message));
+		},
 		async close() {
 			closing.abort();
 			socket?.close();
