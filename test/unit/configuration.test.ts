@@ -46,6 +46,12 @@ test('of mixed servers, a local one needs a bridge, a disabled one is skipped, a
 	});
 });
 
+test('config-request-options-headers', () => {
+	const { input, expected } = caseOf('config-request-options-headers');
+	const [server] = expected.servers;
+	expect(pasted(input)).toMatchObject({ ...server, headers: lowerKeys(server.headers) });
+});
+
 test('config-vscode-inputs', () => {
 	const { input } = caseOf('config-vscode-inputs');
 	expect(() => pasted(input)).toThrow(/without a value: input:crm-key/);
@@ -126,6 +132,10 @@ test.each([
 		{ command: 'npx', args: ['supergateway', '--sse', url, '--oauth2Bearer', 't'] },
 		{ transport: 'sse', headers: { authorization: 'Bearer t' } },
 	],
+	[
+		{ url, requestOptions: { proxy: 'http://u:p@proxy' } },
+		{ headers: {}, ignoredKeys: ['proxy'] },
+	],
 	[`\ufeff\`\`\`json\r\n{\r\n\u00a0"URL": " ${url} "}\r\n\`\`\``, { headers: {} }],
 ])('reads %j', (json, { headers, ...expected }) => {
 	const server = pasted(json);
@@ -152,6 +162,9 @@ test.each([
 		/transport "carrier-pigeon" is not known/,
 	],
 	['{"a": "secret-token"}', /holds no server/],
+	[`{"url": "${url}", "auth": {"type": "digest", "token": "secret-token"}}`, /lacks a known type/],
+	[`{"url": "${url}", "auth": {"username": "u", "pass": "secret-token"}}`, /lacks a known type/],
+	['{"command": "", "args": ["a"]}', /command is empty/],
 	['{"command": []}', /command is empty/],
 	['{"command": " "}', /command is empty/],
 	['{"command": "npx", "args": [{"key": "secret-token"}]}', /something other than text/],

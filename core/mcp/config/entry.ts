@@ -4,6 +4,7 @@ import { isObject, type JsonObject } from '../../json';
 import { plainKey, shorten } from '../../text';
 import { readEntryAuth } from './entryAuth';
 import { EntryFields, isScalar } from './entryFields';
+import { assertNotRegistration } from './foreignText';
 import { unwrapRemote } from './remoteWrapper';
 import { bearer, type Command, parseUrl, type ServerDraft } from './server';
 import { assertServerFits } from './size';
@@ -13,20 +14,21 @@ export interface Bridge {
 	token: string;
 }
 
-const URL_KEYS = ['url', 'serverurl', 'httpurl', 'sseurl', 'baseurl', 'endpoint', 'uri'];
+/** After `url`, as Windsurf, Gemini CLI, Cherry Studio and Goose call it. */
+const URL_KEYS = ['url', 'serverurl', 'httpurl', 'baseurl', 'uri'];
+
+/** Where the SDKs and Continue keep headers, beside settings that are none. */
+const REQUEST_OPTIONS = ['requestinit', 'requestoptions'];
 
 const TRANSPORTS = new Map<string, ServerDraft['transport']>([
 	['auto', 'auto'],
 	['remote', 'auto'],
 	['url', 'auto'],
 	['http', 'streamableHttp'],
-	['https', 'streamableHttp'],
-	['httpstream', 'streamableHttp'],
 	['streamable', 'streamableHttp'],
 	['streamablehttp', 'streamableHttp'],
 	['sse', 'sse'],
 	['ws', 'websocket'],
-	['wss', 'websocket'],
 	['websocket', 'websocket'],
 ]);
 
@@ -59,7 +61,7 @@ export function commandFromLine(line: string, env: Record<string, string>): Comm
 
 function readCommand(fields: EntryFields): Command | undefined {
 	const command = fields.take('command', 'path');
-	if (!command) return undefined;
+	if (command === undefined) return undefined;
 	const env = fields.pairs('env', 'environment');
 	const args = fields.take('args');
 	if (![command, args ?? []].flat().every(isScalar)) {
@@ -78,6 +80,7 @@ function readCommand(fields: EntryFields): Command | undefined {
 export function throughBridge(command: Command, bridge: Bridge): ServerDraft {
 	if (!command.serverPath)
 		throw new Fault('setup', "The server's command is empty", 'Name its program, such as npx.');
+	assertNotRegistration(command.args);
 	if (!bridge.url.trim()) {
 		throw new Fault(
 			'setup',
@@ -125,12 +128,14 @@ function readRemote(fields: EntryFields): ServerDraft {
 /** Reads one pasted server. Only a lone entry can be of the flat form, whose other keys are headers. */
 export function readEntry(entry: JsonObject, bridge: Bridge, isLone: boolean): ServerDraft {
 	const fields = new EntryFields(entry);
-	for (const nested of ['transport', 'command', 'requestinit']) fields.flatten(nested);
+	for (const nested of ['transport', 'command']) fields.flatten(nested);
+	const hasHeaderSection = Boolean(fields.peek('headers', ...REQUEST_OPTIONS));
+	for (const nested of REQUEST_OPTIONS) fields.flatten(nested);
 	for (const honoured of ['enabled', 'disabled', 'isactive']) fields.take(honoured);
 	const name = fields.text('name', 'servername', 'title');
 	const description = fields.text('description');
 	const hasUrl = Boolean(fields.peek(...URL_KEYS));
-	const isFlat = isLone && hasUrl && !fields.peek('headers');
+	const isFlat = isLone && hasUrl && !hasHeaderSection;
 	const command = hasUrl ? undefined : readCommand(fields);
 	const draft = command ? readLocal(command, fields, bridge) : readRemote(fields);
 

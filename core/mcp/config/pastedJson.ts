@@ -9,6 +9,7 @@ import {
 import { Fault } from '../../fault';
 import { LIMITS, MEGABYTE } from '../../limits';
 import { plural, withoutCodeFence } from '../../text';
+import { foreignJsonFault } from './foreignText';
 
 const MOST_VALUES = 10_000;
 const OPTIONS = { allowTrailingComma: true };
@@ -30,7 +31,7 @@ function syntaxFault(text: string, error: ParseErrorCode, offset: number): Fault
 	const where = `line ${lines.length}, column ${lines[lines.length - 1].length + 1}`;
 	const remedy = /[“”‘’']/.test(text.charAt(offset))
 		? 'Replace its curly or single quotes with straight double quotes (").'
-		: 'Paste the whole block again, with all its braces. Comments and trailing commas are fine.';
+		: 'Paste the whole block again, with all its braces and no text around it. Comments and trailing commas are fine.';
 	return new Fault('setup', `The JSON configuration is invalid: ${what} at ${where}`, remedy);
 }
 
@@ -51,7 +52,7 @@ function assertParsable(text: string): void {
 	};
 	const close = (): void => void depth--;
 	const onError = (error: ParseErrorCode, offset: number): never => {
-		throw syntaxFault(text, error, offset);
+		throw foreignJsonFault(text) ?? syntaxFault(text, error, offset);
 	};
 	const nesting = {
 		onObjectBegin: open,

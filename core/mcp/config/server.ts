@@ -3,6 +3,7 @@ import { Fault } from '../../fault';
 import { digest } from '../../json';
 import { shorten } from '../../text';
 import { argumentValues, secretsAmong, secretsInUrl } from './findSecrets';
+import { foreignUrlFault } from './foreignText';
 
 export type TransportName = 'streamableHttp' | 'sse' | 'websocket' | 'bridge';
 
@@ -60,11 +61,16 @@ export function parseUrl(text: string): URL | null {
 function readUrl(text: string): URL {
 	const trimmed = text.trim().replace(/^["'<`]|["'>`]$/g, '');
 	const url = parseUrl(trimmed);
-	if (url?.host && /^(http|ws)s?:$/.test(url.protocol)) return url;
-	throw new Fault(
-		'setup',
-		trimmed ? "The server's URL is not valid" : "The server's URL is empty",
-		'Give a full address that starts with https://, http://, wss:// or ws://, such as https://example.com/mcp.',
+	// The parser would take the flags after an address, and any token in them, for its path.
+	const hasFlags = /\s--[a-z]/.test(trimmed);
+	if (url?.host && /^(http|ws)s?:$/.test(url.protocol) && !hasFlags) return url;
+	throw (
+		foreignUrlFault(text) ??
+		new Fault(
+			'setup',
+			trimmed ? "The server's URL is not valid" : "The server's URL is empty",
+			'Give a full address that starts with https://, http://, wss:// or ws://, such as https://example.com/mcp.',
+		)
 	);
 }
 
