@@ -1,5 +1,4 @@
 import { isUtf8 } from 'node:buffer';
-import { type Fault, toFault } from '../fault';
 import { isObject, type JsonObject } from '../json';
 import { readToolResult, textResult, type ToolResult } from '../mcp/result';
 import type { ServerClient } from '../mcp/serverClient';
@@ -26,25 +25,16 @@ function mentions(
 	);
 }
 
-/** Many servers answer only one of the two lists, so a refusal of one does not lose the other. */
 export async function listResources(client: ServerClient, contains: string): Promise<ToolResult> {
 	const wanted = contains.trim().toLowerCase();
 	const sections: string[] = [];
-	const refusals: Fault[] = [];
 	for (const { kind, heading } of LISTS) {
-		try {
-			const all = (await client.list(kind)).filter(isObject);
-			const lines = all.filter((entry) => mentions(entry, wanted)).map(lineOf);
-			sections.push([`${heading} (${lines.length} of ${all.length}):`, ...lines].join('\n'));
-		} catch (error) {
-			const fault = toFault(error);
-			if (fault.code !== 'rejected') throw fault;
-			refusals.push(fault);
-			sections.push(`${heading} could not be listed. ${fault.message}`);
-		}
+		const all = (await client.list(kind)).filter(isObject);
+		const lines = all.filter((entry) => mentions(entry, wanted)).map(lineOf);
+		sections.push([`${heading} (${lines.length} of ${all.length}):`, ...lines].join('\n'));
 	}
-	if (refusals.length === LISTS.length) throw refusals[0];
-	return textResult(sections.join('\n'));
+	// The model must not take a list that was cut short for the whole.
+	return textResult([...client.listWarnings, ...sections].join('\n'));
 }
 
 /** Servers send files such as CSV in Base64 too, which the model could not read. */

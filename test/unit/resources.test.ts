@@ -79,8 +79,14 @@ test('the list is filtered, has no icons, and outlives a server that lists no te
 	expect(output.split('\n')).toEqual([
 		'Results: Resources (1 of 2):',
 		'{"uri":"doc://a","name":"Refund Policy"}',
-		expect.stringMatching(/^Templates could not be listed.*Method not found/),
+		'Templates (0 of 0):',
 	]);
+});
+
+test('the model is told when a list may be incomplete', async () => {
+	const result = { resources: [{ uri: 'doc://a', name: 'A' }], nextCursor: 'again' };
+	const { output } = await answer(await serverWith({ 'resources/list': { result } }), [[[LIST]]]);
+	expect(output).toMatch(/list of resources.*\nResources .*doc:\/\/a/s);
 });
 
 test.each([
