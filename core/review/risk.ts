@@ -12,14 +12,19 @@ export function riskOf({ annotations }: Pick<Approval, 'annotations'>): Risk {
 	return annotations?.destructiveHint === false ? 'writes' : 'possiblyDestructive';
 }
 
-export const RISK_LABELS: Record<Risk, string> = {
+const RISK_LABELS: Record<Risk, string> = {
 	destructive: 'Destructive',
 	possiblyDestructive: 'Possibly destructive',
 	writes: 'May change data',
 	readOnly: 'Read-only, says the server',
 };
 
-/** Sorts the gravest first. */
-export function riskRank(call: Pick<Approval, 'annotations'>): number {
-	return RISKS.indexOf(riskOf(call));
+/** A call that asks has begun, so its risk is no longer what is decided. */
+export function labelOf(call: Pick<Approval, 'kind' | 'annotations'>): string {
+	return call.kind === 'input' ? 'The server asks' : RISK_LABELS[riskOf(call)];
+}
+
+/** Sorts questions first, and then the gravest. */
+export function riskRank(call: Pick<Approval, 'kind' | 'annotations'>): number {
+	return call.kind === 'input' ? -1 : RISKS.indexOf(riskOf(call));
 }

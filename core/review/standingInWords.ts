@@ -1,4 +1,5 @@
-import { listSome, plural } from '../text';
+import type { Progress } from '../mcp/callStep';
+import { listSome, plural, shorten } from '../text';
 import type { CallOutcome } from '../waiting/board';
 import type { Standing } from '../waiting/standing';
 
@@ -16,6 +17,21 @@ function endingInWords({ status, outcome, approver, wasEdited }: CallOutcome): s
 	return accepted + (outcome ? OUTCOMES[outcome] : 'The workflow blocked it, and it did not run.');
 }
 
+/** Between 0 and 1, if the server names a total. */
+export function shareDone({ progress, total }: Progress): number | undefined {
+	return total && total > 0 ? Math.min(Math.max(progress / total, 0), 1) : undefined;
+}
+
+function progressInWords(progress: Progress | null): string {
+	const share = progress ? shareDone(progress) : undefined;
+	return share === undefined ? '' : `, and ${Math.floor(share * 100 + 1e-9)}% done`;
+}
+
+/** What the server says of its task. It is kept apart, so that it cannot pass for our own sentence. */
+export function serverWordsOn(standing: Standing): string {
+	return standing.state === 'working' ? shorten(standing.progress?.message ?? '', 500) : '';
+}
+
 /** One or two plain sentences. They may hold an approver's name, which is outside text. */
 export function standingInWords(standing: Standing): string {
 	switch (standing.state) {
@@ -31,7 +47,7 @@ export function standingInWords(standing: Standing): string {
 		case 'running':
 			return 'Accepted, and running.';
 		case 'working':
-			return 'Accepted, and running on the server.';
+			return `It is running on the server${progressInWords(standing.progress)}.`;
 		case 'needsInput':
 			return 'It has begun, and the server is waiting for an answer.';
 		case 'replied':

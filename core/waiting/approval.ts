@@ -38,6 +38,8 @@ export type Approval = Purpose & {
 	stillWaiting?: true;
 };
 
+export type Question = Extract<Approval, { kind: 'input' }>;
+
 /** Nodes on the branch may have changed any other field, which `shownDigest` then gives away. */
 export function isApproval(item: unknown): item is Approval {
 	return (

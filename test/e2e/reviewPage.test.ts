@@ -9,7 +9,7 @@ import { followPlan, plan } from '../../scripts/standIns/models/scriptedModel';
 import { kept } from '../support/cleanUp';
 import { agentFlow, useN8n } from '../support/n8n';
 import { startPortal } from '../support/portal';
-import { boardWith, call, visit } from '../support/review';
+import { boardWith, BOOKING, call, question, visit } from '../support/review';
 import { httpServer, mcpServer, tickets } from '../support/servers';
 import { close, ran } from '../support/tickets';
 
@@ -114,6 +114,50 @@ const violations = async (page) =>
 			},
 		);
 
+		test.each([
+			['with', true],
+			['without', false],
+		])("takes the answer to a server's form %s JavaScript", async (_name, javaScriptEnabled) => {
+			const { page, votes } = await show([BOOKING], { javaScriptEnabled });
+			await page.getByLabel('Seats').fill('9');
+			await page.getByLabel('Cake').uncheck();
+			await page.getByLabel('Music').check();
+			await page.getByLabel('Room').selectOption({ label: 'Bar' });
+			await button(page, 'Answer').tap();
+			await page.locator('.error').getByText('"Your name" is required.').waitFor();
+			await page.locator('.error').getByText('"Seats" must be at most 8.').waitFor();
+			if (javaScriptEnabled)
+				expect([await violations(page), await overflows(page)]).toEqual([[], false]);
+			await page.getByLabel('Your name').fill('Guest');
+			await page.getByLabel('Seats').fill('4');
+			await button(page, 'Answer').tap();
+			await heading(page, 'Answered');
+			const at = '2030-07-01T17:30:15Z';
+			expect(votes.map(({ input }) => input)).toEqual([
+				{ name: 'Guest', seats: 4, at, outside: false, room: 'b', extras: ['M'] },
+			]);
+		});
+
+		test('leaves questions out when all calls are marked, and says what it will send', async () => {
+			const signIn = question('visit', {}, { url: `https://pаypal.example/${'x'.repeat(200)}` });
+			const note = question('note', { note: { type: 'string' } });
+			const { page, votes } = await show([REFUND, signIn, note], { colorScheme: 'dark' });
+			await button(page, 'Accept all but the questions').tap();
+			await button(page, 'Answer or decline each question first').tap();
+			await page.getByText('Choose one of these.').first().waitFor();
+			await page.evaluate('scrollTo(0, 0)');
+			expect([await violations(page), await overflows(page), votes]).toEqual([[], false, []]);
+			await mark(page, 2, 'decline').check();
+			await page.locator('.question').getByLabel('note').fill('By the window');
+			await button(page, 'Accept 1, answer 1, decline 1').tap();
+			await heading(page, '1 call accepted, 1 question answered, 1 question declined');
+			expect(votes.map(({ input }) => input)).toEqual([
+				undefined,
+				undefined,
+				{ note: 'By the window' },
+			]);
+		});
+
 		test('shows an edit after its editor is closed, and runs only that change', async () => {
 			const { page, votes } = await show([REFUND]);
 			await page.getByText('Edit the arguments').tap();
@@ -180,7 +224,7 @@ const violations = async (page) =>
 				await button(page, 'Reject these 3').click();
 				await until('the mark', () => mark(page, 20, 'reject').isChecked());
 				await page.locator('#call0 .opener').click();
-				await page.getByLabel('id', { exact: true }).fill('T99');
+				await page.getByLabel('id (optional)').fill('T99');
 				await button(page, 'Mark the rest Accept').click();
 				await until('the mark', () => mark(page, 1, 'accept').isChecked());
 				await button(

@@ -21,6 +21,49 @@ export const call = (callId, rest = {}) => ({
 	...rest,
 });
 
+export const question = (callId, properties = {}, rest = {}) =>
+	call(callId, {
+		kind: 'input',
+		tool: 'book',
+		message: 'Which table?',
+		inputSchema: { type: 'object', properties, required: rest.required ?? [] },
+		...rest,
+	});
+
+/** One field of each kind that MCP has. */
+export const BOOKING = question(
+	'booking',
+	{
+		name: { type: 'string', title: 'Your name', minLength: 2 },
+		seats: {
+			type: 'integer',
+			title: 'Seats',
+			description: 'Children count.',
+			maximum: 8,
+			default: 2,
+		},
+		mail: { type: 'string', format: 'email' },
+		at: { type: 'string', format: 'date-time', title: 'Arrival', default: '2030-07-01T17:30:15Z' },
+		outside: { type: 'boolean', title: 'Outside', default: false },
+		room: {
+			type: 'string',
+			title: 'Room',
+			oneOf: [
+				{ const: 'a', title: 'Atrium' },
+				{ const: 'b', title: 'Bar' },
+			],
+		},
+		extras: {
+			type: 'array',
+			title: 'Extras',
+			maxItems: 2,
+			items: { anyOf: ['Cake', 'Flowers', 'Music'].map((title) => ({ const: title[0], title })) },
+			default: ['C'],
+		},
+	},
+	{ required: ['name', 'seats', 'room'] },
+);
+
 /** A board on which the request "r" of "ops" has these calls. */
 export function boardWith(calls, terms = {}) {
 	const board = emptyBoard('1');
@@ -64,10 +107,11 @@ export async function visit({
 	};
 	const reply = await answerVisit({ ...fixed, ...rest }, board);
 	const decisions = Object.entries(board.entries).flatMap(([callId, { posting }]) =>
-		posting.votes.map(({ decision, editedArgs, reason }) => ({
+		posting.votes.map(({ decision, editedArgs, input, reason }) => ({
 			callId,
 			decision,
 			editedArgs,
+			input,
 			reason,
 		})),
 	);

@@ -36,6 +36,7 @@ const call = (callId, rest = {}) => ({
 	acceptedBy: [],
 	...rest,
 });
+const asking = (rest) => call('q', { kind: 'input', message: 'Which table?', ...rest });
 const times = (length, rest) => Array.from({ length }, (_, n) => call(String(n), rest));
 const reportOn = ({ server, tool }, approver = 'ops', outcome = 'success') => ({
 	server,
@@ -61,9 +62,13 @@ const decided = (calls, by) => ({
 });
 
 const withText = (value) => call('1', inEveryField(value));
+const askingText = (value) => asking({ ...inEveryField(value), message: value, url: value });
 /** A large round after an earlier one, with the text in every place that outside text can reach. */
 const roundWithText = (value) =>
-	invitation(Array(4).fill(withText(value)), [reportOn(withText(value), value)]);
+	invitation(
+		[...Array(3).fill(withText(value)), askingText(value)],
+		[reportOn(withText(value), value)],
+	);
 
 describe.each([
 	['the mail', (round) => approvalMail(round, LINK).text],
@@ -82,10 +87,40 @@ describe.each([
 		);
 	});
 
+	test('a question says that a server asks, in whose words, and only the host of its address', () => {
+		const said = draw(invitation([asking({ url: 'https://pay.example/once?code=1' })]));
+		expect(said).toMatch(
+			/server asks.*already begun.*own words, not verified: Which table\?.*pay\.example/s,
+		);
+		expect(said).not.toMatch(/once|nothing runs|Approve|Run this/);
+	});
+
 	test("a small round keeps its calls' order", () => {
 		const drop = call('2', { tool: 'drop', annotations: { destructiveHint: true } });
 		expect(draw(invitation([call('1'), drop]))).toMatch(/^(?!.*drop.*close).*close.*drop/s);
 	});
+});
+
+test.each([
+	[[asking()], 'Decline'],
+	[[call('1'), asking()], 'Reject and decline all'],
+])('no button answers a question', (calls, refusal) => {
+	const inSlack = buttonsOf(slackInvitationWithButtons(invitation(calls), LINK));
+	expect(inSlack.map(({ text, url }) => [text.text, url])).toEqual([
+		['Answer on the review page', LINK],
+		[refusal, undefined],
+	]);
+	expect(chatCard(invitation(calls), LINKS).buttons).toMatchObject([
+		{ text: refusal, link: LINKS.reject },
+	]);
+});
+
+test("Slack tells of an answer and a task's progress, and makes no mention of the server's words", () => {
+	const progress = { progress: 29, total: 100, message: 'Ask U012345678' };
+	const reports = [{ server: 'S', tool: 'close', state: 'working', progress }];
+	const message = slackOutcome({ ...decided([asking()], 'ops'), reports });
+	expect(wordsOf(message)).toMatch(/Answered.*own words: Ask U012345678.*29% done/s);
+	expect(JSON.stringify(message)).not.toContain('user_id');
 });
 
 describe('a mail', () => {

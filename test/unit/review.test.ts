@@ -31,11 +31,11 @@ test('with Allow Edits off there is no editor, and an edit is refused', async ()
 	);
 });
 
-test('a form means the same calls after somebody else has decided one of them', () => {
+test('a form means the same calls after somebody else has decided one of them', async () => {
 	const board = boardWith([call('1'), call('2'), call('3'), call('4', { tool: 'other' })]);
 	delete board.entries['1'];
 	const fields = { submit: 'accept', group0: 'reject', choice2: 'accept' };
-	expect(fromForm(slotsOn(board), new Map(Object.entries(fields)))).toMatchObject([
+	expect(await fromForm(slotsOn(board), new Map(Object.entries(fields)))).toMatchObject([
 		{ callId: '2', decision: 'reject' },
 		{ callId: '3', decision: 'accept' },
 		{ callId: '4', decision: 'accept' },
@@ -59,10 +59,10 @@ test.each([
 	[{ submit: 'accept', choice1: 'reject' }, 'accept reject accept'],
 	[{ submit: 'reject', choice1: 'accept' }, 'reject reject reject'],
 	[{ submit: 'choices', group0: 'accept', choice1: 'reject' }, 'accept reject reject'],
-])('the form %j decides %s', (fields, expected) => {
+])('the form %j decides %s', async (fields, expected) => {
 	const calls = [call('1'), call('2'), call('3', { tool: 'other' })];
 	expect(
-		fromForm(slotsOn(boardWith(calls)), new Map(Object.entries(fields)))
+		(await fromForm(slotsOn(boardWith(calls)), new Map(Object.entries(fields))))
 			.map(({ decision }) => decision)
 			.join(' '),
 	).toBe(expected);

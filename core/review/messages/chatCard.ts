@@ -6,8 +6,10 @@ import {
 	moreInWords,
 	notesOn,
 	previewOf,
+	refusalWords,
 } from './invitation';
 import { codeBlock, finishedLines, inlineCode } from '../markdown';
+import { questionsTitle } from '../words';
 import { callsToShow, type Overview, roundOverview, timesInWords } from './overview';
 
 const CALLS_SHOWN = 20;
@@ -21,12 +23,13 @@ export interface ChatCard {
 }
 
 function describe(
-	{ server, tool, risk, isDestructive, description, args }: CallPreview,
+	{ server, tool, risk, isDestructive, asks, description, args }: CallPreview,
 	notes: string[],
 ): string {
 	const heading = `${inlineCode(tool)} on ${inlineCode(server)} · ${isDestructive ? `⚠️ **${risk}**` : risk}`;
 	return [
 		heading,
+		...asks.map(inlineCode),
 		description && inlineCode(description),
 		...notes.map(inlineCode),
 		codeBlock(args),
@@ -51,25 +54,29 @@ export function chatCard(
 	const shown = callsToShow(calls, CALLS_SHOWN);
 	const overview = roundOverview(calls, TALLIES_SHOWN);
 	const previews = shown.map((call) => previewOf(call, ARGS_LENGTH));
-	// A button must not accept what the card does not show.
+	// A button must not accept what the card does not show, and cannot fill a form in.
 	const showsAll = calls.length <= CALLS_SHOWN && previews.every(({ isWhole }) => isWhole);
+	const asking = questionsTitle(calls);
+	const approving =
+		calls.length === 1 ? 'Run this tool call?' : `Run these ${plural(calls.length, 'tool call')}?`;
+	const toApprove = showsAll ? 'edit or give a reason' : 'see everything and accept';
 	const all = calls.length > 1 ? ' all' : '';
 	const paragraphs = [
 		finishedLines(calls.flatMap(({ finishedCalls }) => finishedCalls ?? [])),
-		calls.length === 1
-			? '**Run this tool call?**'
-			: `**Run these ${plural(calls.length, 'tool call')}?**`,
+		`**${asking ?? approving}**`,
 		...invitation.subjects.slice(0, 1).map(inlineCode),
 		overview && overviewAsMarkdown(overview),
 		...previews.map((preview, place) => describe(preview, notesOn(shown[place]))),
 		moreInWords(calls.length, CALLS_SHOWN),
-		`${deadlineInWords(invitation)} [Open the review page](${links.page}) to ${showsAll ? 'edit or give a reason' : 'see everything and accept'}.`,
+		`${deadlineInWords(invitation)} [Open the review page](${links.page}) to ${asking ? 'answer' : toApprove}.`,
 	];
 	return {
 		text: paragraphs.filter(Boolean).join('\n\n'),
 		buttons: [
-			...(showsAll ? [{ text: `Accept${all}`, link: links.accept, type: 'primary' as const }] : []),
-			{ text: `Reject${all}`, link: links.reject, type: 'secondary' },
+			...(showsAll && !asking
+				? [{ text: `Accept${all}`, link: links.accept, type: 'primary' as const }]
+				: []),
+			{ text: refusalWords(calls), link: links.reject, type: 'secondary' },
 		],
 	};
 }

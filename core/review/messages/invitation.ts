@@ -2,9 +2,17 @@ import { plural, shorten } from '../../text';
 import type { Approval } from '../../waiting/approval';
 import type { Notice } from '../../waiting/asking';
 import type { ShownCall } from '../../waiting/requests';
-import { RISK_LABELS, riskOf } from '../risk';
+import { labelOf, riskOf } from '../risk';
 import { visibleJson } from '../visible';
-import { clockTime, durationInWords, RATIONALE_LABEL, votesInWords } from '../words';
+import { readVisitAddress } from '../visitAddress';
+import {
+	clockTime,
+	durationInWords,
+	RATIONALE_LABEL,
+	SERVER_WORDS_LABEL,
+	votesInWords,
+	withoutDecision,
+} from '../words';
 import { shortLine } from './shortLine';
 
 /** A request as a message tells of it. */
@@ -26,9 +34,24 @@ export interface CallPreview {
 	tool: string;
 	risk: string;
 	isDestructive: boolean;
+	/** For a server's question: lines that each start with our own words. */
+	asks: string[];
 	description: string;
 	args: string;
 	isWhole: boolean;
+}
+
+/** The address itself is left to the page: a mail's scanner would fetch it. */
+function asksOf(call: Approval): string[] {
+	if (call.kind !== 'input') return [];
+	const lines = [
+		'This call has already begun.',
+		`${SERVER_WORDS_LABEL}: ${shortLine(call.message, 600)}`,
+	];
+	if (call.url === undefined) return lines;
+	const address = readVisitAddress(call.url);
+	const where = address.kind === 'web' ? ` at ${shortLine(address.url.host, 300)}` : '';
+	return [...lines, `It asks you to open an address${where}. The review page shows it.`];
 }
 
 /** A call cut to the size of a message. The page always has the whole of it. */
@@ -39,8 +62,9 @@ export function previewOf(call: Approval, argsLength: number): CallPreview {
 		question: shortLine(call.question, 500),
 		server: shortLine(call.server, 100),
 		tool: shortLine(call.tool, 150),
-		risk: RISK_LABELS[riskOf(call)],
-		isDestructive: riskOf(call) === 'destructive',
+		risk: labelOf(call),
+		isDestructive: call.kind !== 'input' && riskOf(call) === 'destructive',
+		asks: asksOf(call),
 		description: shortLine(call.description, 300),
 		args: isWhole
 			? args
@@ -83,7 +107,18 @@ export function deadlineInWords({
 		? 'Expires'
 		: 'The first expires';
 	const duration = durationInWords(Math.round(remainingMs / 1000));
-	return `${escalation}${expires} in ${duration}, on ${clockTime(expiresAt, timeZone)}. Without a decision, nothing runs.`;
+	return `${escalation}${expires} in ${duration}, on ${clockTime(expiresAt, timeZone)}. ${withoutDecision(calls)}`;
+}
+
+export function linkWords(calls: Approval[]): string {
+	return calls.every(({ kind }) => kind === 'input') ? 'Answer or decline' : 'Review and decide';
+}
+
+/** For the button that says no to a whole request. */
+export function refusalWords(calls: Approval[]): string {
+	const verbs = new Set(calls.map(({ kind }) => (kind === 'input' ? 'Decline' : 'Reject')));
+	if (verbs.size > 1) return 'Reject and decline all';
+	return [...verbs].join('') + (calls.length > 1 ? ' all' : '');
 }
 
 export function moreInWords(total: number, shown: number): string {

@@ -1,9 +1,11 @@
 import { plural } from '../../text';
 import { type Html, markup } from '../html';
+import { questionsTitle } from '../words';
 import {
 	type CallPreview,
 	deadlineInWords,
 	type Invitation,
+	linkWords,
 	moreInWords,
 	notesOn,
 	previewOf,
@@ -38,6 +40,7 @@ function callAsText({
 	server,
 	tool,
 	risk,
+	asks,
 	description,
 	notes,
 	args,
@@ -45,6 +48,7 @@ function callAsText({
 	return [
 		`Tool: ${tool} (${risk})`,
 		`Server: ${server}`,
+		...asks,
 		description && `Description: ${description}`,
 		`Question: ${question}`,
 		...notes,
@@ -60,6 +64,7 @@ function callAsHtml({
 	tool,
 	risk,
 	isDestructive,
+	asks,
 	description,
 	notes,
 	args,
@@ -67,7 +72,7 @@ function callAsHtml({
 	const colour = isDestructive ? '#b42318' : '#57606a';
 	return markup`<div style="margin:16px 0;padding:14px;border:1px solid ${isDestructive ? colour : '#d0d7de'};border-radius:8px">
 <div style="font-size:17px"><b>${tool}</b> on ${server}</div>
-<div style="color:${colour};font-size:13px;font-weight:600">${risk}</div>
+<div style="color:${colour};font-size:13px;font-weight:600">${risk}</div>${asks.map((line) => markup`<p style="margin:8px 0">${line}</p>`)}
 <p style="color:#57606a;margin:8px 0">${description}</p>
 <p style="margin:8px 0"><b>Question:</b> ${question}</p>${notes.map((note) => markup`<p style="margin:8px 0">${note}</p>`)}
 <pre style="margin:0;padding:10px;background:#f6f8fa;color:#1f2328;border-radius:6px;white-space:pre-wrap;word-break:break-word">${args}</pre>
@@ -101,18 +106,21 @@ export function approvalMail(invitation: Invitation, link: string): Mail {
 		notes: notesOn(call),
 	}));
 	const [first] = previews;
-	const heading = `${plural(calls.length, 'tool call')} ${calls.length === 1 ? 'needs' : 'need'} your approval`;
+	const heading =
+		questionsTitle(calls) ??
+		`${plural(calls.length, 'tool call')} ${calls.length === 1 ? 'needs' : 'need'} your approval`;
+	const loneTitle =
+		first.asks.length > 0
+			? `${first.server} asks you, about ${first.tool}`
+			: `Approve ${first.tool} on ${first.server}?`;
 	const deadline = deadlineInWords(invitation);
 	const more = moreInWords(calls.length, CALLS_SHOWN);
 	const footer =
 		'The link is yours alone: a decision made through it is recorded under your address.';
 	return {
-		subject: titleOf(
-			invitation,
-			calls.length === 1 ? `Approve ${first.tool} on ${first.server}?` : roundQuestion(calls),
-		),
+		subject: titleOf(invitation, calls.length === 1 ? loneTitle : roundQuestion(calls)),
 		text: [
-			`${heading}. Review and decide:\n${link}`,
+			`${heading}. ${linkWords(calls)}:\n${link}`,
 			deadline,
 			...overviews.map(overviewAsText),
 			...previews.map(callAsText),
@@ -123,7 +131,7 @@ export function approvalMail(invitation: Invitation, link: string): Mail {
 			.join('\n\n'),
 		html: markup`<!doctype html><html lang="en"><head><meta name="viewport" content="width=device-width, initial-scale=1"></head><body style="font:15px/1.5 system-ui,sans-serif;max-width:600px;margin:0 auto;padding:16px;overflow-wrap:anywhere">
 <h2 style="margin:0 0 12px">${heading}</h2>
-<p><a ${UNTRACKED} href="${link}" style="display:inline-block;padding:12px 24px;background:#0b6b58;color:#fff;border-radius:8px;font-weight:600;text-decoration:none">Review and decide</a></p>
+<p><a ${UNTRACKED} href="${link}" style="display:inline-block;padding:12px 24px;background:#0b6b58;color:#fff;border-radius:8px;font-weight:600;text-decoration:none">${linkWords(calls)}</a></p>
 <p>${deadline}</p>${overviews.map(overviewAsHtml)}${previews.map(callAsHtml)}<p>${more}</p><p style="color:#57606a;font-size:13px">${footer}</p></body></html>`
 			.markup,
 	};

@@ -1,8 +1,9 @@
 import { plural } from '../../text';
 import type { Approval } from '../../waiting/approval';
 import type { CallReport } from '../../waiting/standing';
-import { RISK_LABELS, riskOf, riskRank } from '../risk';
+import { labelOf, riskOf, riskRank } from '../risk';
 import { standingInWords } from '../standingInWords';
+import { questionsTitle } from '../words';
 import { shortLine } from './shortLine';
 
 /** A smaller round is taken in at a glance. */
@@ -55,7 +56,6 @@ function overviewOf<Call extends Pick<Approval, 'server' | 'tool'>>(
 export function roundOverview(calls: Approval[], mostTallies: number): Overview | undefined {
 	if (calls.length < LARGE_ROUND) return undefined;
 	const ordered = riskiestFirst(calls);
-	const labelOf = (call: Approval): string => RISK_LABELS[riskOf(call)];
 	const counts = [...Map.groupBy(ordered, labelOf)].map(
 		([label, { length }]) => `${label}: ${plural(length, 'call')}.`,
 	);
@@ -81,12 +81,15 @@ export function earlierOverview(earlier: CallReport[], mostTallies: number): Ove
 
 /** A title for a request, in our own words only. */
 export function roundQuestion(calls: Approval[]): string {
-	const destructive = calls.filter((call) => riskOf(call) === 'destructive').length;
+	const destructive = calls.filter(
+		(call) => call.kind !== 'input' && riskOf(call) === 'destructive',
+	).length;
 	const warning =
 		calls.length >= LARGE_ROUND && destructive > 0
 			? ` (${destructive.toLocaleString('en-US')} destructive)`
 			: '';
-	return `Approve ${plural(calls.length, 'tool call')}${warning}?`;
+	const asking = questionsTitle(calls);
+	return asking ? asking + warning : `Approve ${plural(calls.length, 'tool call')}${warning}?`;
 }
 
 export function timesInWords({ count }: Tally): string {

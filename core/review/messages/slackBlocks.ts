@@ -50,11 +50,11 @@ export function overviewBlocks(overview: Overview | undefined): JsonObject[] {
 
 /** `standing` is our own sentence on the call's votes or outcome, and may be blank. */
 export function callBlocks(preview: CallPreview, notes: string[], standing: string): JsonObject[] {
-	const { question, server, tool, risk, isDestructive, description, args } = preview;
+	const { question, server, tool, risk, isDestructive, asks, description, args } = preview;
 	const heading = `${isDestructive ? '⚠️ ' : ''}${tool} on ${server} (${risk})`;
 	return [
 		{ type: 'divider' },
-		section([heading, `Question: ${question}`, ...notes].join('\n')),
+		section([heading, ...asks, `Question: ${question}`, ...notes].join('\n')),
 		...(description ? [{ type: 'context', elements: [plain(description)] }] : []),
 		richText([
 			{ type: 'rich_text_preformatted', elements: piece(args) },

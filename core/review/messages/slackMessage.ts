@@ -2,14 +2,16 @@ import type { JsonObject } from '../../json';
 import type { Approval } from '../../waiting/approval';
 import type { Change } from '../../waiting/changes';
 import type { CallReport } from '../../waiting/standing';
-import { standingInWords } from '../standingInWords';
-import { decisionsInWords, votesInWords } from '../words';
+import { serverWordsOn, standingInWords } from '../standingInWords';
+import { decisionsInWords, questionCount, votesInWords } from '../words';
 import {
 	backgroundOf,
 	deadlineInWords,
 	type Invitation,
+	linkWords,
 	moreInWords,
 	previewOf,
+	refusalWords,
 	titleOf,
 } from './invitation';
 import {
@@ -67,7 +69,7 @@ function drawInvitation(invitation: Invitation, action: JsonObject, layout: Layo
 
 /** Slack shows a warning beside a link button of an app that has no request URL, so this has a text link. */
 export function slackInvitation(invitation: Invitation, link: string): SlackMessage {
-	const action = linkBlock('Review and decide', link);
+	const action = linkBlock(linkWords(invitation.calls), link);
 	return fullestThatFits((layout) => drawInvitation(invitation, action, layout));
 }
 
@@ -77,15 +79,27 @@ export function slackInvitationWithButtons(
 	link: string,
 	canOpenLink = true,
 ): SlackMessage {
-	const all = invitation.calls.length > 1 ? ' all' : '';
+	const { calls } = invitation;
 	const value = new URL(link).searchParams.toString();
-	const elements = [
-		{ action_id: BUTTON_IDS.accept, text: plain(`Accept${all}`), style: 'primary', value },
-		{ action_id: BUTTON_IDS.reject, text: plain(`Reject${all}`), style: 'danger', value },
-		...(canOpenLink
-			? [{ action_id: 'review', text: plain('Open the review page'), url: link }]
-			: []),
-	].map((button) => ({ type: 'button', ...button }));
+	const acceptWords = calls.length > 1 ? 'Accept all' : 'Accept';
+	const accept = {
+		action_id: BUTTON_IDS.accept,
+		text: plain(acceptWords),
+		style: 'primary',
+		value,
+	};
+	const reject = {
+		action_id: BUTTON_IDS.reject,
+		text: plain(refusalWords(calls)),
+		style: 'danger',
+		value,
+	};
+	const open = { action_id: 'review', text: plain('Open the review page'), url: link };
+	const answer = { ...open, text: plain('Answer on the review page'), style: 'primary' };
+	// One click cannot fill a form in.
+	const buttons =
+		questionCount(calls) > 0 ? [answer, reject] : [accept, reject, ...(canOpenLink ? [open] : [])];
+	const elements = buttons.map((button) => ({ type: 'button', ...button }));
 	return drawInvitation(invitation, { type: 'actions', elements }, FULLEST);
 }
 
@@ -114,9 +128,20 @@ function endingInWords({ request, state, reports }: Change): [title: string, det
 		return ['Withdrawn', 'The workflow no longer needs this decision.'];
 	const edited = ending.wasEdited ? ' The arguments were edited: below are the original ones.' : '';
 	const by = shortLine(ending.by, 100);
+	const questions = questionCount(request.calls);
+	if (questions > 0) {
+		const replies = { answered: ending.accepted, declined: ending.rejected };
+		const title = questions === request.calls.length ? decisionsInWords(replies) : 'Vote recorded';
+		return [title, `By ${by}.${edited}`];
+	}
 	if (reports.filter(isNotPassed).length > ending.rejected)
 		return ['Vote recorded', `The vote of ${by} did not settle everything.${edited}`];
 	return [decisionsInWords(ending), `Decided by ${by}.${edited}`];
+}
+
+function progressNotes(report: CallReport): string[] {
+	const said = serverWordsOn(report);
+	return said ? [`Progress, in the server's own words: ${shortLine(said, 300)}`] : [];
 }
 
 /** What a request's message becomes once it decides nothing. */
@@ -134,7 +159,7 @@ export function slackOutcome(change: Change): SlackMessage {
 			...blocksOfCalls(
 				request.calls.map((call, place) => ({ ...call, report: reports[place] })),
 				layout,
-				({ report }) => ({ notes: [], standing: standingInWords(report) }),
+				({ report }) => ({ notes: progressNotes(report), standing: standingInWords(report) }),
 			),
 		],
 	}));

@@ -7,8 +7,8 @@ import { awaitedCalls, type Decision, earlierReports, requestOf } from '../../wa
 import { isOver, reportsOn } from '../../waiting/standing';
 import { decisionsInWords } from '../words';
 import { draftAfter, isDraftStep } from './draft';
-import { EditFault } from './editFault';
 import { editor } from './editor';
+import { FormFault } from './formFault';
 import { closedReply, refusal, type RefusalReason } from './refusals';
 import { type Review, reviewPage } from './reviewPage';
 import { openSlots, type Slot } from './slots';
@@ -64,15 +64,24 @@ function whyNoVote(
 /** Casts the ballot on the board that it is given, which is stored only if the execution resumes with it. */
 function recordVote(
 	visit: Visit,
-	{ board, requestId, request }: Opened,
+	{ board, requestId, request, slots }: Opened,
 	decisions: Decision[],
 ): Reply {
 	const { approver, isVerified, member } = visit.link;
 	castBallot(board, { requestId, approver, member, isVerified, decisions, at: visit.now });
-	const accepted = decisions.filter(({ decision }) => decision === 'accept').length;
+	const count = (isQuestion: boolean, word: Decision['decision']): number =>
+		decisions.filter(
+			({ decision }, place) =>
+				decision === word && (slots[place].call.kind === 'input') === isQuestion,
+		).length;
 	const next = visit.nextLink(requestId, request);
 	const view = {
-		title: decisionsInWords({ accepted, rejected: decisions.length - accepted }),
+		title: decisionsInWords({
+			accepted: count(false, 'accept'),
+			rejected: count(false, 'reject'),
+			answered: count(true, 'accept'),
+			declined: count(true, 'reject'),
+		}),
 		message: decisions.some(({ editedArgs }) => editedArgs)
 			? 'Your decision is recorded. An edited call may need new approvals before it runs.'
 			: 'Your decision is recorded.',
@@ -151,12 +160,12 @@ async function answerSubmission(
 		const requestedIds = new Set(request.calls.map(({ callId }) => callId));
 		const decisions = isJson
 			? fromJson(slots, requestedIds, tryParseJson(body))
-			: fromForm(slots, form);
+			: await fromForm(slots, form);
 		return recordVote(visit, opened, await checkDecisions(slots, decisions));
 	} catch (error) {
 		if (!(error instanceof Fault)) throw error;
 		const message = error.explanation;
-		const errors = error instanceof EditFault && !isJson ? error.byControl(form) : undefined;
+		const errors = error instanceof FormFault && !isJson ? error.byControl(form) : undefined;
 		return {
 			status: error.code === 'limit' ? 413 : 400,
 			body: visit.wantsJson

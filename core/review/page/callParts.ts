@@ -2,7 +2,8 @@ import { sizeOf } from '../../json';
 import type { ShownCall } from '../../waiting/requests';
 import { type Html, markedText, markup } from '../html';
 import { RATIONALE_LABEL, votesInWords } from '../words';
-import type { Draft } from './draft';
+import { errorLink } from './controls';
+import type { Draft, Mark } from './draft';
 import { editor, editorOnRequest } from './editor';
 import type { Slot } from './slots';
 import type { Differ } from './textDiff';
@@ -13,6 +14,7 @@ export interface Drawing {
 	differ: Differ;
 	callCount: number;
 	isViewOnly: boolean;
+	timeZone: string;
 }
 
 const MOST_EDITORS = 25;
@@ -28,15 +30,26 @@ export function background(call: ShownCall): Html {
 	return markup`${note('Question', call.question)}${note('Context', call.context)}${note(RATIONALE_LABEL, call.rationale)}${votes && markup`<p class="votes">${markedText(votes)}</p>`}`;
 }
 
-export function choice(
+export function choiceBetween(
 	{ position }: Slot,
 	{ draft, callCount, isViewOnly }: Drawing,
+	marks: Array<[value: Mark, label: string]>,
 ): Html | false {
 	if (isViewOnly || callCount === 1) return false;
 	const name = `choice${position}`;
-	const option = (value: string, label: string): Html =>
-		markup`<label class="${value}"><input type="radio" name="${name}" value="${value}"${draft.form.get(name) === value && markup` checked`}>${label}</label>`;
-	return markup`<div class="choice" role="radiogroup" aria-label="Decision on call ${position + 1}">${option('accept', 'Accept')}${option('reject', 'Reject')}</div>`;
+	const options = marks.map(
+		([value, label]) =>
+			markup`<label class="${value}"><input type="radio" name="${name}" value="${value}"${draft.form.get(name) === value && markup` checked`}>${label}</label>`,
+	);
+	const isAsked = marks.some(([value]) => value === 'answer');
+	return markup`<div class="choice" role="radiogroup" aria-label="Decision on call ${position + 1}"${isAsked && markup` id="${name}" ${errorLink(name, draft)}`}>${options}</div>`;
+}
+
+export function choice(slot: Slot, drawing: Drawing): Html | false {
+	return choiceBetween(slot, drawing, [
+		['accept', 'Accept'],
+		['reject', 'Reject'],
+	]);
 }
 
 export function editorFor(slot: Slot, { draft, callCount, isViewOnly }: Drawing): Html | false {

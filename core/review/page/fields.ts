@@ -1,20 +1,27 @@
 import { isObject, type JsonObject } from '../../json';
-import { propertiesOf } from '../../schema/walk';
+import { propertiesOf, typesOf } from '../../schema/walk';
+import { shorten } from '../../text';
 import { visible, visibleJson } from '../visible';
 import type { Slot } from './slots';
 
-/** One value of a call's arguments, as the editor offers it. */
+export interface Option {
+	/** Its value as JSON. */
+	text: string;
+	title: string;
+}
+
+/** One value of a call's arguments or of an answer, as the page offers it. */
 export interface Field {
 	/** Its name in the form. */
 	name: string;
 	path: string[];
-	kind: 'text' | 'number' | 'choice' | 'json';
-	/** Undefined for an argument that the call leaves out. */
+	label: string;
+	kind: 'text' | 'number' | 'choice' | 'json' | 'several' | 'email' | 'url' | 'date' | 'dateTime';
+	/** The argument, or the server's default. Undefined if there is none. */
 	value: unknown;
-	/** What its control holds until it is touched. */
+	/** What its control holds until it is touched. For `several`, a line for each tick. */
 	text: string;
-	/** For a choice: the JSON of each value. */
-	options: string[];
+	options: Option[];
 	hint: string;
 	isRequired: boolean;
 }
@@ -22,12 +29,16 @@ export interface Field {
 const MOST_FIELDS = 60;
 const MOST_OPTIONS = 100;
 const DEEPEST_FIELD = 4;
+const LONGEST_HINT = 200;
 
 export const withPlainLineEnds = (text: string): string => text.replaceAll('\r\n', '\n');
 export const pathInWords = (path: string[]): string => path.join('.');
+export const checkboxName = ({ name }: Field, place: number): string => `${name}.${place}`;
+export const typeOf = (schema: JsonObject): string | undefined =>
+	typesOf(schema).find((type) => type !== 'null');
 
 /** Looks through a local reference and through "or null", which is how generators write an optional value. */
-function plainSchema(schema: unknown, root: JsonObject, hops = 3): JsonObject {
+export function plainSchema(schema: unknown, root: JsonObject, hops = 3): JsonObject {
 	if (!isObject(schema)) return {};
 	const forms = Array.isArray(schema.anyOf)
 		? schema.anyOf.filter((form) => form?.type !== 'null')
@@ -44,16 +55,23 @@ function survivesTextBox(text: string): boolean {
 	return !hasMixedLineEnds && visible(text) === withPlainLineEnds(text);
 }
 
-function controlFor(value: unknown, schema: JsonObject): Pick<Field, 'kind' | 'text' | 'options'> {
-	const type =
-		value === undefined ? [schema.type].flat().find((each) => each !== 'null') : typeof value;
+export function controlFor(
+	value: unknown,
+	schema: JsonObject,
+): Pick<Field, 'kind' | 'text' | 'options'> {
+	const type = value === undefined ? typeOf(schema) : typeof value;
 	const text = value === undefined ? '' : visibleJson(value);
 	const listed = schema.enum ?? (type === 'boolean' && [true, false]);
 	if (Array.isArray(listed) && listed.length <= MOST_OPTIONS) {
 		const options = listed.map(visibleJson);
 		const isChoice =
 			(!text || options.includes(text)) && !options.some((option) => option.includes('\n'));
-		if (isChoice) return { kind: 'choice', text, options };
+		if (isChoice)
+			return {
+				kind: 'choice',
+				text,
+				options: options.map((each) => ({ text: each, title: each })),
+			};
 	}
 	if (type === 'string' && survivesTextBox(String(value ?? '')))
 		return { kind: 'text', text: withPlainLineEnds(String(value ?? '')), options: [] };
@@ -81,9 +99,10 @@ export function fieldsOf({ call, position }: Slot): Field[] {
 			fields.push({
 				name: `field${position}.${fields.length}`,
 				path,
+				label: pathInWords(path),
 				value,
 				...controlFor(value, own),
-				hint: typeof own.description === 'string' ? own.description : '',
+				hint: typeof own.description === 'string' ? shorten(own.description, LONGEST_HINT) : '',
 				isRequired:
 					Array.isArray(parent) ||
 					(Array.isArray(schema.required) && schema.required.includes(key)),

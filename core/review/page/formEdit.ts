@@ -1,12 +1,12 @@
 import { messageOf } from '../../fault';
 import { isObject, type JsonObject, tryParseJson } from '../../json';
 import type { Problem } from '../../schema/plainProblems';
-import { EditFault } from './editFault';
+import { EditFault } from './formFault';
 import { changeTo, type Field, fieldsOf, jsonBoxOf } from './fields';
 import type { Slot } from './slots';
 
 /** An undefined value leaves the argument out. */
-type Reading = { value: unknown } | { message: string };
+export type Reading = { value: unknown } | { message: string };
 
 /** `Number` alone would also read "0x10" and "Infinity". */
 const DECIMAL = /^[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?$/i;
@@ -17,11 +17,12 @@ function readNumber(typed: string): Reading {
 	return Math.abs(value) <= Number.MAX_SAFE_INTEGER ? { value } : { message: 'is too large' };
 }
 
-function readField({ kind, value: before, isRequired }: Field, typed: string): Reading {
+export function readField({ kind, value: before, isRequired }: Field, typed: string): Reading {
 	if (kind === 'text')
 		return { value: String(before).includes('\r\n') ? typed.replaceAll('\n', '\r\n') : typed };
 	if (typed.trim() === '') return isRequired ? { message: 'is required' } : { value: undefined };
 	if (kind === 'number') return readNumber(typed.trim());
+	if (kind !== 'choice' && kind !== 'json') return { value: typed.trim() };
 	const value = tryParseJson(typed);
 	return value === undefined
 		? { message: 'must be JSON, with any text in double quotes' }

@@ -16,6 +16,7 @@ export const PAGE_HEADERS = {
 	'Content-Security-Policy': `default-src 'none'; style-src ${allowed(STYLE)}; script-src ${allowed(SCRIPT)}; connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'`,
 	'X-Frame-Options': 'DENY',
 	'X-Content-Type-Options': 'nosniff',
+	'X-DNS-Prefetch-Control': 'off',
 	'X-Robots-Tag': 'noindex, nofollow',
 	'Cache-Control': 'no-store',
 	'Referrer-Policy': 'no-referrer',

@@ -10,7 +10,7 @@ import { awaitedCalls, type ShownCall, shownCall } from '../../waiting/requests'
 export interface Slot {
 	call: ShownCall;
 	position: number;
-	/** The page groups calls by tool. A group is named by the position of its first call. */
+	/** The page groups calls by tool, and shows each question apart. A group is named by the position of its first call. */
 	group: number;
 	/** Whether it matters who votes, so that a link which people share will not do. */
 	needsIdentity: boolean;
@@ -28,12 +28,9 @@ export function openSlots(
 	const inTime = awaitedCalls(board, requestId).filter(({ asking }) => asking.expiresAt >= now);
 	const byId = new Map(inTime.map((awaited) => [awaited.posting.shown.callId, awaited]));
 	const groups = new Map<string, number>();
-	return calls.flatMap(({ callId, server, tool, description, annotations }, position) => {
-		const group = memo(
-			groups,
-			JSON.stringify([server, tool, description, annotations]),
-			() => position,
-		);
+	return calls.flatMap(({ kind, callId, server, tool, description, annotations }, position) => {
+		const key = JSON.stringify([server, tool, description, annotations]);
+		const group = kind === 'input' ? position : memo(groups, key, () => position);
 		const awaited = byId.get(callId);
 		if (!awaited) return [];
 		const { terms, posting, asking } = awaited;

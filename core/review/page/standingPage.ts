@@ -1,7 +1,7 @@
 import { plural } from '../../text';
 import type { CallReport, Phase } from '../../waiting/standing';
 import { type Html, markedText, markup } from '../html';
-import { standingInWords } from '../standingInWords';
+import { serverWordsOn, shareDone, standingInWords } from '../standingInWords';
 import { page } from './layout';
 
 /** What a link says when it has nothing to decide. */
@@ -22,14 +22,21 @@ const PHASES: Record<Phase, string> = {
 	gone: 'The workflow has ended, and n8n did not keep its execution.',
 };
 
+function taskProgress(report: CallReport): Html | false {
+	if (report.state !== 'working') return false;
+	const share = report.progress ? shareDone(report.progress) : undefined;
+	const said = serverWordsOn(report);
+	return markup`<progress aria-label="Progress"${share !== undefined && markup` value="${share}"`}></progress>${said && markup`<p class="quiet">The server says: <q>${markedText(said)}</q></p>`}`;
+}
+
 /** Calls of one tool that stand alike share a line, so that thousands stay readable. */
 export function reportList(reports: CallReport[]): Html {
 	const alike = Map.groupBy(reports, (report) =>
-		JSON.stringify([report.server, report.tool, standingInWords(report)]),
+		JSON.stringify([report.server, report.tool, standingInWords(report), serverWordsOn(report)]),
 	);
 	return markup`<ul class="reports">${[...alike.values()].map(([report, ...others]) => {
 		const look = report.state === 'ended' ? (report.outcome ?? report.status) : report.state;
-		return markup`<li class="${look}"><b>${markedText(report.tool)}</b> on ${markedText(report.server)}${others.length > 0 && `, ${plural(others.length + 1, 'call')}`}: ${markedText(standingInWords(report))}</li>`;
+		return markup`<li class="${look}"><b>${markedText(report.tool)}</b> on ${markedText(report.server)}${others.length > 0 && `, ${plural(others.length + 1, 'call')}`}: ${markedText(standingInWords(report))}${taskProgress(report)}</li>`;
 	})}</ul>`;
 }
 

@@ -8,8 +8,9 @@ import { excerpt } from '../../text';
 import { inTurn } from '../../timeLimit';
 import type { Decision } from '../../waiting/requests';
 import { isBlank, readArgsObject, verdict } from '../../waiting/returned';
-import { EditFault } from './editFault';
 import { editFromForm } from './formEdit';
+import { EditFault, UnmarkedFault } from './formFault';
+import { answerFromForm, assertAnswerFits } from './question/answer';
 import type { Slot } from './slots';
 
 const REASON_CHARACTERS = 2_000;
@@ -21,6 +22,7 @@ const decisionShape = z.object({
 	decision: verdict,
 	reason: z.string().trim().max(REASON_CHARACTERS).nullish(),
 	editedArgs: z.unknown().optional(),
+	input: z.unknown().optional(),
 	forRestOfRun: z.boolean().nullish(),
 });
 
@@ -56,6 +58,30 @@ function checkedEdit(slot: Slot, edit: JsonObject): JsonObject | undefined {
 	return whole;
 }
 
+function checkedAnswer(slot: Slot, { input }: Decision): Pick<Decision, 'input'> {
+	const { call } = slot;
+	if (!input)
+		throw refusal(
+			`The server of ${call.tool} asks a question, and accepting does not answer it`,
+			'Answer it on the review page. In JSON, give the values as "input", or {} if it asks for none.',
+		);
+	assertAnswerFits(slot, input);
+	return { input };
+}
+
+function assertFitsKind({ call }: Slot, { editedArgs, input }: Decision): void {
+	if (call.kind === 'input' && editedArgs)
+		throw refusal(
+			`${call.tool} has already begun, so its arguments cannot be edited`,
+			'Give the answer to its question as "input".',
+		);
+	if (call.kind !== 'input' && input)
+		throw refusal(
+			`${call.tool} waits for approval, and asks for no "input"`,
+			'Leave "input" out. Give changed arguments as "editedArgs".',
+		);
+}
+
 function checked(slot: Slot, given: Decision): Decision {
 	const { call } = slot;
 	const { callId, decision, reason, forRestOfRun } = given;
@@ -65,7 +91,9 @@ function checked(slot: Slot, given: Decision): Decision {
 			`This vote on ${call.tool} cannot stand for the rest of the run`,
 			'Leave "forRestOfRun" out.',
 		);
+	assertFitsKind(slot, given);
 	if (decision === 'reject') return plain;
+	if (call.kind === 'input') return { ...plain, ...checkedAnswer(slot, given) };
 	const editedArgs = given.editedArgs && checkedEdit(slot, given.editedArgs);
 	return { ...plain, ...(editedArgs && { editedArgs }), ...(forRestOfRun && { forRestOfRun }) };
 }
@@ -83,26 +111,27 @@ function assertNothingDropped(call: JsonObject, sent: JsonObject): void {
 	if (stray === undefined) return;
 	throw refusal(
 		`A decision cannot set "${excerpt(stray)}"`,
-		'Give changed arguments as "editedArgs", and a reason as "reason".',
+		'Give changed arguments as "editedArgs", an answer as "input", and a reason as "reason".',
 	);
+}
+
+function readObject(field: string, sent: unknown, what: string): JsonObject | undefined {
+	const read = readArgsObject(sent);
+	if (read || isBlank(sent)) return read;
+	throw refusal(`"${field}" is not a JSON object`, `Give ${what}, or leave it out.`);
 }
 
 function readDecision(sent: unknown): Decision {
 	const parsed = decisionShape.safeParse(sent);
 	if (!parsed.success)
 		throw refusal(`A decision is invalid (${describeIssues(parsed.error)})`, JSON_REMEDY);
-	const { callId, decision, reason, editedArgs: edit, forRestOfRun } = parsed.data;
-	const editedArgs = readArgsObject(edit);
-	if (!editedArgs && !isBlank(edit))
-		throw refusal(
-			'"editedArgs" is not a JSON object',
-			'Give the whole arguments, or leave it out.',
-		);
+	const { callId, decision, reason, editedArgs, input, forRestOfRun } = parsed.data;
 	return {
 		callId,
 		decision,
 		reason: reason ?? undefined,
-		editedArgs,
+		editedArgs: readObject('editedArgs', editedArgs, 'the whole arguments'),
+		input: readObject('input', input, 'the values by their names'),
 		forRestOfRun: forRestOfRun ?? false,
 	};
 }
@@ -139,30 +168,48 @@ export function fromJson(slots: Slot[], requestedIds: Set<string>, submitted: un
 	return slots.map(({ call: { callId } }) => given.get(callId) ?? { callId, decision: 'reject' });
 }
 
+function approvalFromForm(slot: Slot, form: Map<string, string>, mark: string): Decision {
+	const { call, position, group } = slot;
+	const { callId } = call;
+	if (mark !== 'accept') {
+		const reason = form.get(`reason${position}`)?.trim() || form.get('reason')?.trim();
+		return { callId, decision: 'reject', reason: reason?.slice(0, REASON_CHARACTERS) };
+	}
+	const forRestOfRun = call.allowForRestOfRun && form.has(`standing${group}`);
+	return { callId, decision: 'accept', editedArgs: editFromForm(slot, form), forRestOfRun };
+}
+
+/** A button that accepts, as in Slack or the chat, gives no values, and is refused for that. */
+function questionFromForm(slot: Slot, form: Map<string, string>, mark: string): Decision {
+	const { callId } = slot.call;
+	if (mark === 'answer') return { callId, decision: 'accept', input: answerFromForm(slot, form) };
+	return { callId, decision: mark === 'accept' ? 'accept' : 'reject' };
+}
+
 /** A call's own choice goes before its group's, and that before the button. Only `submit=reject` overrides them. */
-export function fromForm(slots: Slot[], form: Map<string, string>): Decision[] {
-	const button = form.get('submit');
-	if (!['accept', 'reject', 'choices'].includes(button ?? ''))
+export async function fromForm(slots: Slot[], form: Map<string, string>): Promise<Decision[]> {
+	const button = form.get('submit') ?? '';
+	const isLoneQuestion = slots.length === 1 && slots[0].call.kind === 'input';
+	if (!['accept', 'reject', 'choices', ...(isLoneQuestion ? ['answer'] : [])].includes(button))
 		throw refusal('The submission has no decision', "Use the page's buttons.");
 	const choiceFor = ({ position, group }: Slot): string | undefined =>
 		form.get(`choice${position}`) || form.get(`group${group}`);
-	if (button === 'choices' && !slots.some(choiceFor))
-		throw refusal(
-			'No call is marked yet',
-			'Mark the calls to accept or reject, or use Accept all or Reject all.',
-		);
-	return slots.map((slot) => {
-		const { call, position, group } = slot;
-		const isAccepted = button !== 'reject' && (choiceFor(slot) || button) === 'accept';
-		const reason = form.get(`reason${position}`)?.trim() || form.get('reason')?.trim();
-		return {
-			callId: call.callId,
-			decision: isAccepted ? 'accept' : 'reject',
-			reason: isAccepted ? undefined : reason?.slice(0, REASON_CHARACTERS),
-			editedArgs: isAccepted ? editFromForm(slot, form) : undefined,
-			forRestOfRun: isAccepted && call.allowForRestOfRun && form.has(`standing${group}`),
-		};
-	});
+	if (button === 'choices') {
+		const unmarked = slots.filter((slot) => slot.call.kind === 'input' && !choiceFor(slot));
+		if (unmarked.length > 0) throw new UnmarkedFault(unmarked);
+		if (!slots.some(choiceFor))
+			throw refusal(
+				'No call is marked yet',
+				'Mark the calls to accept or reject, or use Accept all or Reject all.',
+			);
+	}
+	const decisions: Decision[] = [];
+	for (const slot of slots) {
+		const read = slot.call.kind === 'input' ? questionFromForm : approvalFromForm;
+		const mark = button === 'reject' ? button : choiceFor(slot) || button;
+		decisions.push(await inTurn(() => read(slot, form, mark)));
+	}
+	return decisions;
 }
 
 /** Refuses what the calls' terms or schemas do not allow, and drops an edit that changes nothing. */

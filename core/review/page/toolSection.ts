@@ -2,7 +2,7 @@ import { plural } from '../../text';
 import { inTurn } from '../../timeLimit';
 import type { ShownCall } from '../../waiting/requests';
 import { type Html, markedText, markup } from '../html';
-import { RISK_LABELS, riskOf } from '../risk';
+import { labelOf, riskOf } from '../risk';
 import { votesInWords } from '../words';
 import { argumentList } from './argumentList';
 import { background, choice, type Drawing, editorFor, markButtons } from './callParts';
@@ -12,8 +12,8 @@ import type { Slot } from './slots';
 const LONG_DESCRIPTION = 240;
 
 export function riskTag(call: ShownCall): Html {
-	const risk = riskOf(call);
-	return markup`<span class="tag ${risk}">${RISK_LABELS[risk]}</span>`;
+	const look = call.kind === 'input' ? 'asks' : riskOf(call);
+	return markup`<span class="tag ${look}">${labelOf(call)}</span>`;
 }
 
 function haveSameBackground(one: ShownCall, other: ShownCall): boolean {

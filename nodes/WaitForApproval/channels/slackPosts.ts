@@ -11,6 +11,7 @@ import {
 	slackInvitationWithButtons,
 	slackOutcome,
 } from '../../../core/review/messages/slackMessage';
+import { questionCount } from '../../../core/review/words';
 import type { Delivery } from '../../../core/waiting/asking';
 import { readText } from '../../shared/parameters';
 import type { Message, Updater } from './channel';
@@ -51,16 +52,20 @@ function getsButtons(message: Message, thread: Receipt[]): boolean {
 
 function assertLinkWillDo(message: Message): void {
 	const { approver, identityNeededBy } = message;
+	const why =
+		questionCount(message.calls) > 0
+			? "A server's question cannot be answered with a button"
+			: 'The calls are too many or too long for a Slack message with buttons';
 	if (approver.isGroup && identityNeededBy)
 		throw new Fault(
 			'input',
-			`The calls are too many or too long for a Slack message with buttons, and a channel's link cannot tell who decides, which ${identityNeededBy} needs`,
+			`${why}, and a channel's link cannot tell who decides, which ${identityNeededBy} needs`,
 			'Send such calls to people, by their addresses, and not to a channel.',
 		);
 	if (!canOpenLink(message))
 		throw new Fault(
 			'input',
-			'The message would have only a link, and a member ID is no address to sign in with',
+			'This request needs the review page, and a member ID is no address to sign in with',
 			'Name the approver by their e-mail address.',
 		);
 }
@@ -73,7 +78,7 @@ export async function postRequest(
 	const { requestId, occasion } = message;
 	const thread = readReceipts(message.thread);
 	const hasButtons = getsButtons(message, thread);
-	if (!hasButtons) assertLinkWillDo(message);
+	if (!hasButtons || questionCount(message.calls) > 0) assertLinkWillDo(message);
 	const { channel, ts } = await api('chat.postMessage', {
 		...draw(message, hasButtons),
 		channel: conversation,

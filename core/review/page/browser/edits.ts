@@ -17,7 +17,10 @@ function changeRow(control: Control): HTMLElement[] {
 	const before = firstValue(control);
 	const values = [create('ins', {}, control.value || '(empty)')];
 	if (before && !isWhole(control)) values.unshift(create('del', {}, before));
-	return [create('dt', {}, control.labels?.[0].textContent ?? ''), create('dd', {}, ...values)];
+	return [
+		create('dt', {}, control.labels?.[0].firstChild?.textContent ?? ''),
+		create('dd', {}, ...values),
+	];
 }
 
 function undo(call: HTMLElement): void {
@@ -52,15 +55,16 @@ export function showEdit(call: HTMLElement): void {
 
 /** Puts each error at its control, and goes to the first. */
 export function showErrors(errors: Record<string, string>): void {
-	for (const control of all<Control>(CONTROLS)) {
-		const error = errors[control.name] ?? '';
-		control.setAttribute('aria-invalid', String(Boolean(error)));
-		control.nextElementSibling?.replaceChildren(error);
+	for (const line of all('.error')) {
+		const name = line.id.replace(/-error$/, '');
+		const error = errors[name] ?? '';
+		document.getElementById(name)?.setAttribute('aria-invalid', String(Boolean(error)));
+		line.replaceChildren(error);
 	}
 	const invalid = all('[aria-invalid=true]');
 	for (const details of all<HTMLDetailsElement>('details'))
 		if (invalid.some((control) => details.contains(control))) details.open = true;
-	invalid[0]?.focus();
+	(invalid[0]?.querySelector<HTMLElement>('input:not([type=hidden])') ?? invalid[0])?.focus();
 	invalid[0]?.scrollIntoView({ block: 'center' });
 }
 

@@ -4,13 +4,13 @@ import { countDown } from './countdown';
 import { all } from './dom';
 import { fetchEditor, showEdit } from './edits';
 import { FOLLOWED } from './follow';
-import { markCalls, showTally, tallyMarks } from './marks';
+import { markAnswered, markCalls, showTally, tallyMarks } from './marks';
 import { sendVote } from './vote';
 
 function decide(form: HTMLFormElement, button: string): void {
 	const body = new URLSearchParams({ submit: button });
 	new FormData(form).forEach((value, name) => body.append(name, String(value)));
-	const accepted = Number(button === 'accept');
+	const accepted = Number(button !== 'reject');
 	void sendVote(body, button === 'choices' ? tallyMarks() : { accepted, rejected: 1 - accepted });
 }
 
@@ -28,8 +28,10 @@ function enhance(form: HTMLFormElement): void {
 	form.addEventListener('input', ({ target }) => {
 		if (!(target instanceof HTMLElement)) return;
 		const call = target.closest<HTMLElement>('.call');
+		const question = target.closest('.question');
 		showProblem('');
-		if (target.closest('.choice')) showTally();
+		if (question) markAnswered(question);
+		else if (target.closest('.choice')) showTally();
 		else if (call) showEdit(call);
 	});
 	showTally();

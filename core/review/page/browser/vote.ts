@@ -1,5 +1,5 @@
 import { BUSY, setLock, showProblem } from './bar';
-import { pause, setText } from './dom';
+import { all, pause, setText } from './dom';
 import { showErrors } from './edits';
 import { BY_MESSAGE, follow, isOver, showWatched } from './follow';
 import {
@@ -21,11 +21,15 @@ const LONGEST_FAILING_MS = 45_000;
 /** It outlasts a press, since the next press may meet the decision of this one. */
 let mayHaveCounted = false;
 let watch: Watch | undefined;
+const hadQuestion = all('.question').length > 0;
 
 function whatBecameOfVote({ yourVote }: Reply, sent: Tally): string {
 	if (!yourVote) return 'Your decision was not recorded.';
 	const { accepted, rejected } = yourVote;
-	const earlier = `this link had already accepted ${accepted} and rejected ${rejected}.`;
+	const [yes, no] = hadQuestion
+		? ['accepted or answered', 'rejected or declined']
+		: ['accepted', 'rejected'];
+	const earlier = `this link had already ${yes} ${accepted} and ${no} ${rejected}.`;
 	if (!mayHaveCounted) return `Your decision was not recorded: ${earlier}`;
 	const isSame = accepted === sent.accepted && rejected === sent.rejected;
 	return isSame ? 'Your decision is recorded.' : `Your last press changed nothing: ${earlier}`;
