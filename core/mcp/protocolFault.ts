@@ -30,7 +30,7 @@ const READ_THE_LOG = "Act on what it says, or read the server's log.";
 /** For a server that has shaken hands, so that its URL is not in doubt. */
 export function unclearReplyFault(host: string, words: string): Fault {
 	const message = words
-		? `${host} answered with no MCP result: ${excerpt(words, LONGEST_ERROR)}`
+		? `${host} sent a reply that is not valid MCP: ${excerpt(words, LONGEST_ERROR)}`
 		: `${host} answered with an empty reply`;
 	return new Fault(
 		'protocol',
@@ -40,7 +40,8 @@ export function unclearReplyFault(host: string, words: string): Fault {
 }
 
 function serverError({ code, message }: ProtocolError, host: string): Fault {
-	if (code === UNCLEAR_REPLY) return unclearReplyFault(host, message);
+	if (code === UNCLEAR_REPLY)
+		return new Fault('protocol', `${host} said: ${excerpt(message, LONGEST_ERROR)}`, READ_THE_LOG);
 	const remedy =
 		code === METHOD_NOT_FOUND
 			? 'The server does not offer this, or asked for input (elicitation or sampling) that n8n cannot give.'

@@ -16,8 +16,10 @@ const NOT_BASE64 = /[^\w+/=\r\n-]/;
 
 const textBlock = (value: unknown): JsonObject => ({ type: 'text', text: asText(value) });
 
-function isEmpty(value: unknown): boolean {
-	return (value ?? '') === '' || (Array.isArray(value) && value.length === 0);
+/** Serializers write null or an empty string for the fields of other types of block. */
+function setFields(object: JsonObject): JsonObject {
+	const entries = Object.entries(object).filter(([, value]) => value !== null && value !== '');
+	return Object.fromEntries(entries);
 }
 
 /** A block whose file is where, and in the form that, the specification says. */
@@ -31,7 +33,7 @@ function asFile(block: JsonObject): JsonObject | undefined {
 	const mimeType = fields.mimeType ?? fields.mime_type ?? fields.media_type ?? typeInUri;
 	const data = value.slice(prefix.length);
 	const isFile = key === 'blob' || mimeType || block.type === 'image' || block.type === 'audio';
-	if (!isFile || NOT_BASE64.test(data)) return undefined;
+	if (!isFile || block.type === 'text' || NOT_BASE64.test(data)) return undefined;
 	const rest = omit(fields, ['data', 'blob', 'mime_type', 'media_type']);
 	return { ...rest, [key]: data, ...(mimeType !== undefined && { mimeType }) };
 }
@@ -39,26 +41,26 @@ function asFile(block: JsonObject): JsonObject | undefined {
 /** A resource's contents, with a file or with text. Whatever else it holds becomes its text. */
 export function resourceForm(value: unknown): JsonObject {
 	if (!isObject(value)) return { text: asText(value) };
-	const contents = withoutNulls(value);
+	const contents = setFields(value);
 	const file = asFile(contents);
 	if (file) return file;
 	const about = omit(contents, ['data', 'blob']);
-	if (!isEmpty(contents.text)) return { ...about, text: asText(contents.text) };
+	if ('text' in contents) return { ...about, text: asText(contents.text) };
 	const data = omit(contents, [...ABOUT_A_BLOCK, 'uri', 'text']);
 	return { ...about, text: Object.keys(data).length > 0 ? asText(data) : '' };
 }
 
 function blockForm(value: unknown): JsonObject {
 	if (!isObject(value)) return textBlock(value);
-	const block = withoutNulls(value);
+	const block = setFields(isSet(value.resource) ? value : omit(value, ['resource']));
 	if (isObject(block.resource)) return { ...block, resource: resourceForm(block.resource) };
 	if (block.type === 'resource_link' && typeof block.uri === 'string')
 		return { name: block.uri, ...block };
 	const file = asFile(block);
 	if (file) return file;
 	// With no type it is no block but a record, whose every field is data.
-	const data = typeof block.type === 'string' ? omit(block, ABOUT_A_BLOCK) : value;
-	const keys = Object.keys(data).filter((key) => key !== 'text' || !isEmpty(data.text));
+	const data = typeof block.type === 'string' ? omit(block, ABOUT_A_BLOCK) : block;
+	const keys = Object.keys(data);
 	if (keys.length === 0) return textBlock('');
 	if (keys.length === 1 && ['text', block.type].includes(keys[0]))
 		return { ...omit(block, keys), ...textBlock(data[keys[0]]) };
@@ -99,7 +101,11 @@ export function resultForm(raw: JsonObject, depth = 0): ResultForm {
 		isError: reportsError(raw),
 	};
 	const rest = otherData(raw, ['content', 'structuredContent', 'structured_content']);
-	if (!rest || !form.content.every(saysNothing)) return form;
+	if (!rest) return form;
+	if (!form.content.every(saysNothing)) {
+		const explanation = isSet(rest.error) ? [textBlock({ error: rest.error })] : [];
+		return { ...form, content: [...form.content, ...explanation] };
+	}
 	const [key, ...otherKeys] = Object.keys(rest);
 	const isWrapper = WRAPPERS.includes(key) && otherKeys.length === 0 && depth < DEEPEST_WRAPPING;
 	if (!isWrapper) {

@@ -1,4 +1,4 @@
-import type { Client } from '@modelcontextprotocol/client';
+import type { Client, Transport } from '@modelcontextprotocol/client';
 import { isObject, type JsonObject, omit, withoutNulls } from '../json';
 import type { Tool } from './catalog';
 
@@ -73,14 +73,10 @@ const MOST_SHORT_STREAMS = 3;
 
 /** The SDK counts only failures to open a GET stream, so it reopens one that ends at once for ever. */
 export class StreamReopening {
-	private sessionSignal?: AbortSignal;
 	private openedAt = -Infinity;
 	private shortStreams = 0;
 
-	/** Only its signal tells the session's own stream from a request's, and notifications share it. */
-	noteNotification(signal: AbortSignal | undefined): void {
-		this.sessionSignal ??= signal;
-	}
+	constructor(private readonly transport: () => Transport) {}
 
 	/** Some servers end the stream after each request or response that they put on it. */
 	noteUse(): void {
@@ -88,8 +84,10 @@ export class StreamReopening {
 	}
 
 	mayOpen(signal: AbortSignal | undefined, lastEventId: string | undefined, now: number): boolean {
+		// Only its signal tells the session's own stream from a request's.
+		const session: AbortController = Reflect.get(this.transport(), '_abortController');
 		// A request's stream is bounded by its timeout, and can be resumed only from an event.
-		if (signal !== this.sessionSignal) return lastEventId !== undefined;
+		if (signal !== session.signal) return lastEventId !== undefined;
 		this.shortStreams = now - this.openedAt < SHORT_STREAM_MS ? this.shortStreams + 1 : 0;
 		this.openedAt = now;
 		return this.shortStreams < MOST_SHORT_STREAMS;

@@ -1,13 +1,16 @@
 import { text } from 'node:stream/consumers';
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
-import { ResultSchema } from '@modelcontextprotocol/sdk/types.js';
 import { type Listening, sendJson, serve } from './http';
 
 export const BRIDGE_TOKEN = 'bridge-token-123';
 
-/** A stand-in for MCP Connect 2.0, which is in no registry. It runs real stdio servers. */
-export async function startBridge(): Promise<Listening> {
+/**
+ * A stand-in for MCP Connect 2.0, which is in no registry. It runs real stdio servers. Like the real
+ * one, it shares a process among all callers of a command, pings it before each request, and has
+ * the SDK check each result. The real one's timeout is always the SDK's 60 s.
+ */
+export async function startBridge(timeout = 60_000): Promise<Listening> {
 	const clients = new Map<string, Promise<Client>>();
 	async function connect(
 		command: string,
@@ -17,6 +20,33 @@ export async function startBridge(): Promise<Listening> {
 		const client = new Client({ name: 'bridge', version: '2.0' });
 		await client.connect(new StdioClientTransport({ command, args, env, stderr: 'ignore' }));
 		return client;
+	}
+	async function clientFor(...command: Parameters<typeof connect>): Promise<Client> {
+		const key = JSON.stringify(command);
+		const isAlive = await clients
+			.get(key)
+			?.then((client) => client.ping())
+			.catch(() => false);
+		if (isAlive === false) clients.delete(key);
+		const client = clients.get(key) ?? connect(...command);
+		clients.set(key, client);
+		return client;
+	}
+	function forward(client: Client, method: string, params: never): Promise<unknown> {
+		const { name, arguments: args } = params;
+		const options = { timeout };
+		const requests = {
+			ping: () => client.ping(options),
+			'tools/list': () => client.listTools(params, options),
+			'tools/call': () => client.callTool({ name, arguments: args }, undefined, options),
+			'prompts/list': () => client.listPrompts(params, options),
+			'prompts/get': () => client.getPrompt(params, options),
+			'resources/list': () => client.listResources(params, options),
+			'resources/templates/list': () => client.listResourceTemplates(params, options),
+			'resources/read': () => client.readResource(params, options),
+		};
+		if (!Object.hasOwn(requests, method)) throw new Error(`Unsupported method: "${method}"`);
+		return requests[method]();
 	}
 	const listening = await serve(async (request, response) => {
 		if (request.url === '/health') return sendJson(response, 200, { status: 'ok' });
@@ -28,17 +58,8 @@ export async function startBridge(): Promise<Listening> {
 		if (request.url !== '/bridge' || !serverPath || !method || !params)
 			return sendJson(response, 400, { error: 'Invalid request body' });
 		try {
-			if (!/^(ping|(tools|prompts|resources)\/.*)$/.test(method))
-				throw new Error(`Unsupported method: ${method}`);
-			const key = JSON.stringify([serverPath, args, env]);
-			if (!clients.has(key)) clients.set(key, connect(serverPath, args, env));
-			sendJson(
-				response,
-				200,
-				await (
-					await (clients.get(key) as Promise<Client>)
-				).request({ method, params }, ResultSchema),
-			);
+			const client = await clientFor(serverPath, args, env);
+			sendJson(response, 200, await forward(client, method, params as never));
 		} catch (error) {
 			sendJson(response, 500, { error: `Failed to process request: ${error.message}` });
 		}

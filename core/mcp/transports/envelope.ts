@@ -21,6 +21,8 @@ export type Envelope =
 	/** The server's own request or, with no id, its notification. */
 	| { kind: 'method'; id: RequestId | null; method: string; params: JsonObject };
 
+export const isReply = (envelope: Envelope): envelope is Reply => envelope.kind !== 'method';
+
 const LONGEST_MENDED = MEGABYTE;
 const MOST_MESSAGES = 1_000;
 const STRING_OR_NOT_A_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"?|NaN|-?Infinity/g;

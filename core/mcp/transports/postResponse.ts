@@ -4,7 +4,7 @@ import { excerpt } from '../../text';
 import { replyText } from '../errorText';
 import { unclearReplyFault } from '../protocolFault';
 import { htmlPageFault, refusalOf, sessionExpiredFault } from '../serverFetch';
-import { type Envelope, readEnvelopes, type Reply } from './envelope';
+import { isReply, readEnvelopes, type Reply } from './envelope';
 import { isEventStream, mendedStream, withType } from './eventStream';
 import { type Inbox, isHandshake, type SentRequest } from './inbox';
 
@@ -17,8 +17,6 @@ export interface Exchange {
 /** These say what to do, whatever the body: sign in, or try again later. */
 const TELLING_STATUSES = [401, 403, 408, 429, 502, 503, 504];
 const LOST_SESSION = /session|not initialized/i;
-
-const isReply = (envelope: Envelope): envelope is Reply => envelope.kind !== 'method';
 
 /** The specification says 404 for an unknown session; the reference servers say 400. */
 function hasLostSession({ response, hasSession }: Exchange, text: string, reply?: Reply): boolean {

@@ -1,4 +1,4 @@
-import { StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
+import { StreamableHTTPClientTransport, type Transport } from '@modelcontextprotocol/client';
 import type { Fault } from '../../fault';
 import { type Fetch, outgoingRequest } from '../../net/guardedFetch';
 import type { OutgoingRequest } from '../../net/network';
@@ -12,9 +12,7 @@ import { readAcknowledgement, readResponse } from './postResponse';
 /** To the SDK, this says that there is no stream and that it should not ask again. */
 const noStream = (): Response => new Response(null, { status: 405 });
 
-function fetchFor(link: Link, inbox: Inbox): Fetch {
-	const reopening = new StreamReopening();
-
+function fetchFor(link: Link, inbox: Inbox, reopening: StreamReopening): Fetch {
 	async function listen(url: URL, request: OutgoingRequest): Promise<Response> {
 		if (!reopening.mayOpen(request.signal, request.headers['last-event-id'], Date.now()))
 			return noStream();
@@ -31,7 +29,6 @@ function fetchFor(link: Link, inbox: Inbox): Fetch {
 
 	async function post(url: URL, request: OutgoingRequest, body: string): Promise<Response> {
 		const own = inbox.sent(JSON.parse(body));
-		if (!own) reopening.noteNotification(request.signal);
 		const onStreamFault = (fault: Fault): void => {
 			// A dropped stream is left to the SDK, which resumes it if the server allows.
 			if (own && fault.code !== 'dropped') link.failRequest(own.id, fault);
@@ -58,17 +55,21 @@ function fetchFor(link: Link, inbox: Inbox): Fetch {
 
 export const streamableHttp: TransportFactory = (link, resume) => {
 	const inbox = new Inbox(link.results, (message) => transport.onmessage?.(message));
-	const transport = new StreamableHTTPClientTransport(new URL(link.endpoint().config.url), {
-		fetch: fetchFor(link, inbox),
-		redirectPolicy: 'follow',
-		sessionId: resume?.sessionId,
-		protocolVersion: resume?.protocolVersion,
-		reconnectionOptions: {
-			initialReconnectionDelay: 100,
-			reconnectionDelayGrowFactor: 2,
-			maxReconnectionDelay: 1_000,
-			maxRetries: 2,
+	const reopening = new StreamReopening(() => transport);
+	const transport: Transport = new StreamableHTTPClientTransport(
+		new URL(link.endpoint().config.url),
+		{
+			fetch: fetchFor(link, inbox, reopening),
+			redirectPolicy: 'follow',
+			sessionId: resume?.sessionId,
+			protocolVersion: resume?.protocolVersion,
+			reconnectionOptions: {
+				initialReconnectionDelay: 100,
+				reconnectionDelayGrowFactor: 2,
+				maxReconnectionDelay: 1_000,
+				maxRetries: 2,
+			},
 		},
-	});
+	);
 	return transport;
 };

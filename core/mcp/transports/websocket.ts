@@ -4,12 +4,14 @@ import { Fault, toFault } from '../../fault';
 import { LIMITS, MEGABYTE } from '../../limits';
 import { httpFormOf } from '../../net/directNetwork';
 import { authHeaders, type Endpoint } from '../endpoint';
+import { replyText } from '../errorText';
 import { htmlPageFault, refusalOf, serverFetch } from '../serverFetch';
-import { readEnvelopes } from './envelope';
-import { Inbox } from './inbox';
+import { type Envelope, readEnvelopes } from './envelope';
+import { Inbox, unclearReply } from './inbox';
 import type { TransportFactory } from './link';
 
 const ABNORMAL_CLOSURE = 1006;
+const COMPLAINT = /error|fail|invalid|denied|forbidden|unauthori/i;
 
 /** The WebSocket API hides why an upgrade failed, so a plain request to the same address asks. */
 async function diagnose(endpoint: Endpoint, url: URL, signal: AbortSignal): Promise<Fault> {
@@ -28,17 +30,24 @@ async function diagnose(endpoint: Endpoint, url: URL, signal: AbortSignal): Prom
 	return new Fault('wrongTransport', `${url.host} refused the WebSocket upgrade`, remedy);
 }
 
-function closedFault(url: URL, code: number): Fault {
+function closedFault(url: URL, code: number, reason: string): Fault {
 	// The socket reports a message that it cut off for its size as it does a lost connection.
 	const cause =
 		code === ABNORMAL_CLOSURE
 			? `: the connection broke, or a message was over the limit of ${LIMITS.responseBytes / MEGABYTE} MB`
-			: '';
+			: reason && `: ${reason}`;
 	return new Fault(
 		'dropped',
 		`The WebSocket to ${url.host} closed (${code})${cause}`,
 		'Check the server, and the size of its results.',
 	);
+}
+
+/** A frame that is not MCP is a greeting or a heartbeat, unless it complains. */
+function envelopesIn(frame: string): Envelope[] {
+	const envelopes = readEnvelopes(frame);
+	const isComplaint = envelopes.length === 0 && COMPLAINT.test(frame);
+	return isComplaint ? [unclearReply(null, replyText(frame))] : envelopes;
 }
 
 export const websocket: TransportFactory = (link) => {
@@ -54,13 +63,13 @@ export const websocket: TransportFactory = (link) => {
 		return new Promise((resolve) => {
 			opening.onerror = () => resolve(false);
 			opening.onopen = () => {
-				opening.onclose = ({ code }) => link.failAll(closedFault(url, code));
+				opening.onclose = ({ code, reason }) => link.failAll(closedFault(url, code, reason));
 				resolve(true);
 			};
 			opening.binaryType = 'arraybuffer';
 			opening.onmessage = ({ data }) => {
 				const text = typeof data === 'string' ? data : Buffer.from(data).toString();
-				inbox.receive(readEnvelopes(text)).forEach(deliver);
+				inbox.receive(envelopesIn(text)).forEach(deliver);
 			};
 		});
 	}
