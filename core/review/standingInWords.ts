@@ -1,7 +1,9 @@
 import type { Progress } from '../mcp/callStep';
 import { listSome, plural, shorten } from '../text';
 import type { CallOutcome } from '../waiting/board';
-import type { Standing } from '../waiting/standing';
+import type { Reply, Standing } from '../waiting/standing';
+
+const GOES_ON = 'The call goes on.';
 
 const OUTCOMES = {
 	success: 'It ran and succeeded.',
@@ -32,8 +34,7 @@ export function serverWordsOn(standing: Standing): string {
 	return standing.state === 'working' ? shorten(standing.progress?.message ?? '', 500) : '';
 }
 
-/** One or two plain sentences. They may hold an approver's name, which is outside text. */
-export function standingInWords(standing: Standing): string {
+function stateInWords(standing: Standing): string {
 	switch (standing.state) {
 		case 'waiting': {
 			const { acceptedBy, approvalsRequired, wasEdited } = standing;
@@ -51,7 +52,7 @@ export function standingInWords(standing: Standing): string {
 		case 'needsInput':
 			return 'It has begun, and the server is waiting for an answer.';
 		case 'replied':
-			return `The server's question: ${standing.reply}. The call goes on.`;
+			return GOES_ON;
 		case 'edited':
 			return 'Edited. The workflow now checks whether it needs new approvals.';
 		case 'queued':
@@ -61,4 +62,19 @@ export function standingInWords(standing: Standing): string {
 		case 'unknown':
 			return 'The workflow has stopped, and n8n has no record of how this call ended.';
 	}
+}
+
+/** The reader was asked a question, so who accepted the call is beside the point. */
+function afterReply(standing: Standing): string {
+	if (standing.state === 'ended') return OUTCOMES[standing.outcome ?? 'unknown'];
+	if (standing.state === 'needsInput') return 'The server is waiting for another answer.';
+	return ['running', 'queued'].includes(standing.state) ? GOES_ON : stateInWords(standing);
+}
+
+/** A few plain sentences. They may hold an approver's name, which is outside text. */
+export function standingInWords(standing: Standing & Partial<Reply>): string {
+	const { reply, by } = standing;
+	if (!reply) return stateInWords(standing);
+	const how = reply === 'expired' ? 'expired' : `was ${reply} by ${by}`;
+	return `The question ${how}. ${afterReply(standing)}`;
 }

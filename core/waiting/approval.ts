@@ -39,6 +39,7 @@ export type Approval = Purpose & {
 };
 
 export type Question = Extract<Approval, { kind: 'input' }>;
+export type Task = Extract<Approval, { kind: 'task' }>;
 
 /** Nodes on the branch may have changed any other field, which `shownDigest` then gives away. */
 export function isApproval(item: unknown): item is Approval {

@@ -84,8 +84,12 @@ export function castBallot(board: Board, ballot: Ballot): void {
 			at: isoTime(at),
 			...(isVerified && { isVerified }),
 		};
-		for (const id of castVote(board, awaited, vote, given))
+		for (const id of castVote(board, awaited, vote, given)) {
 			memo(answered, id, (): Decision[] => []).push(given);
+			if (awaited.posting.shown.kind !== 'input') continue;
+			const reply = given.decision === 'accept' ? 'answered' : 'declined';
+			(board.requests[id].replies ??= {})[given.callId] = { reply, by: by.name };
+		}
 	}
 	for (const [id, given] of answered)
 		board.requests[id].ending = { kind: 'decided', ...summaryOf(by, given) };

@@ -137,6 +137,10 @@ const request = z.object({
 	announced: z.string(),
 	/** What last took a call from it. */
 	ending: requestEnding,
+	/** By call id, who answered or declined each of its questions. */
+	replies: z
+		.record(z.string(), z.object({ reply: z.enum(['answered', 'declined']), by: z.string() }))
+		.optional(),
 	/** What was submitted through its own link. */
 	ownVote: voteSummary.nullable(),
 	/** The same approver's request before this one. */

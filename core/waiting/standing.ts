@@ -14,6 +14,9 @@ import { countVotes } from './vote';
 /** Where the execution is. `gone` has ended without being saved. */
 export type Phase = 'parked' | 'running' | 'ended' | 'failed' | 'gone';
 
+/** How a server's question was closed. */
+export type Reply = { reply: 'answered' | 'declined' | 'expired'; by: string | null };
+
 export type Standing =
 	| { state: 'waiting'; acceptedBy: string[]; approvalsRequired: number; wasEdited: boolean }
 	| { state: 'running' }
@@ -22,7 +25,7 @@ export type Standing =
 	/** It has begun, and its server waits for somebody's answer. */
 	| { state: 'needsInput' }
 	/** The server's question is closed, and the call has not ended yet. */
-	| { state: 'replied'; reply: 'answered' | 'declined' | 'expired'; by: string | null }
+	| ({ state: 'replied' } & Reply)
 	/** On its way down the branch again, where it may meet other approvers. */
 	| { state: 'edited' }
 	/** Accepted, and behind an earlier call of its question that still waits. */
@@ -32,7 +35,7 @@ export type Standing =
 	| { state: 'unknown' };
 
 /** What an approver may know of a call that they were asked about. It holds nothing of the result. */
-export type CallReport = Pick<Approval, 'callId' | 'server' | 'tool'> & Standing;
+export type CallReport = Pick<Approval, 'callId' | 'server' | 'tool'> & Standing & Partial<Reply>;
 
 function notRun(status: CallOutcome['status'], approver: string | null): Standing {
 	return { state: 'ended', status, outcome: null, approver, durationMs: null, wasEdited: false };
@@ -50,10 +53,8 @@ function standingOfClosed({ closure, posting }: Closed): Standing {
 /** For a call whose server has a question, which need not be what this request was about. */
 function standingOfInput(entry: Posted | Closed, asked: Approval): Standing {
 	const { shown, votes } = entry.posting;
-	if (shownDigest(shown) !== shownDigest(asked))
-		return { state: entry.stage === 'posted' ? 'needsInput' : 'running' };
-	if (entry.stage === 'posted')
-		return { state: 'waiting', acceptedBy: [], approvalsRequired: 1, wasEdited: false };
+	if (entry.stage === 'posted') return { state: 'needsInput' };
+	if (shownDigest(shown) !== shownDigest(asked)) return { state: 'running' };
 	const vote = votes.at(0);
 	if (!vote) return { state: 'replied', reply: 'expired', by: null };
 	return {
@@ -85,13 +86,27 @@ export function isOver(phase: Phase): boolean {
 	return phase !== 'parked' && phase !== 'running';
 }
 
-export function reportsOn(board: Board, { calls }: Request, phase: Phase): CallReport[] {
-	return calls.map((asked) => {
+/** It stays with the request while the call goes on, and after it has ended. */
+function replyTo(
+	{ replies, ending }: Request,
+	asked: Approval,
+	{ state }: Standing,
+): Partial<Reply> {
+	if (asked.kind !== 'input') return {};
+	if (replies && Object.hasOwn(replies, asked.callId)) return replies[asked.callId];
+	return state === 'needsInput' || ending.kind === 'withdrawn'
+		? {}
+		: { reply: 'expired', by: null };
+}
+
+export function reportsOn(board: Board, request: Request, phase: Phase): CallReport[] {
+	return request.calls.map((asked) => {
 		const { callId, server, tool } = asked;
 		const standing = standingWhileAlive(board, asked, phase);
-		if (standing.state === 'ended' || !isOver(phase)) return { callId, server, tool, ...standing };
-		const wasNeverAccepted = standing.state === 'waiting' && asked.kind !== 'input';
-		const last = wasNeverAccepted && phase !== 'gone' ? notRun('blocked', null) : undefined;
-		return { callId, server, tool, ...(last ?? { state: 'unknown' }) };
+		const call = { callId, server, tool, ...replyTo(request, asked, standing) };
+		if (standing.state === 'ended' || !isOver(phase)) return { ...call, ...standing };
+		const last =
+			standing.state === 'waiting' && phase !== 'gone' ? notRun('blocked', null) : undefined;
+		return { ...call, ...(last ?? { state: 'unknown' }) };
 	});
 }

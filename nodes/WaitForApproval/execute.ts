@@ -40,6 +40,9 @@ async function park(
 	messenger: Messenger,
 ): Promise<INodeExecutionData[][]> {
 	const executionId = context.getExecutionId();
+	const task = inputCalls(context).find((call) => call.kind === 'task');
+	const isForTask = task && postedEntries(board).length === 0;
+	const taskCard = isForTask && (await messenger.taskCard?.(task, nextDueAt(board)));
 	const now = Date.now();
 	startClocks(board, now);
 	const dueAt = nextDueAt(board);
@@ -58,6 +61,7 @@ async function park(
 			{
 				json: parkedStatus(board),
 				pairedItem: { item: 0 },
+				...taskCard,
 				...(notice && messenger.card?.(messageFor(context, notice))),
 			},
 		],

@@ -2,7 +2,10 @@ import fc from 'fast-check';
 import { questionFields } from '../../core/review/page/question/questionFields';
 import { withOffset } from '../../core/review/page/question/wallClock';
 import { reportList } from '../../core/review/page/standingPage';
+import { standingInWords } from '../../core/review/standingInWords';
 import { readVisitAddress } from '../../core/review/visitAddress';
+import { close } from '../../core/waiting/board';
+import { reportsOn } from '../../core/waiting/standing';
 import { SEEDED } from '../support/core';
 import { outsideText } from '../support/outsideText';
 import { boardWith, BOOKING, call, form, json, question, slotsOn, visit } from '../support/review';
@@ -252,4 +255,21 @@ describe('an address to visit', () => {
 		const main = await mainOf([question('1', {}, { url })]);
 		expect([main.includes('<a '), main.includes('not a web address')]).toEqual([false, true]);
 	});
+});
+
+test.each([
+	['answer', 'The question was answered by ops.'],
+	['decline', 'The question was declined by ops.'],
+	[undefined, 'The question expired.'],
+])('after the mark %s, the ending of a question says so', async (mark, words) => {
+	const board = boardWith([question('q'), call('1')]);
+	const said = (phase) => standingInWords(reportsOn(board, board.requests.r, phase)[0]);
+	expect(said('parked')).toBe('It has begun, and the server is waiting for an answer.');
+	expect(said('failed')).not.toMatch(/not run|expired/);
+	if (mark) await visit({ board, submission: form({ submit: 'choices', choice0: mark }) });
+	else close(board, board.entries.q, { kind: 'expired' });
+	expect(said('running')).toBe(`${words} The call goes on.`);
+	delete board.entries.q;
+	board.outcomes.q = { status: 'accepted', outcome: 'success', approver: 'lead' };
+	expect(said('ended')).toBe(`${words} It ran and succeeded.`);
 });

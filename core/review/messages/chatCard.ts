@@ -1,4 +1,5 @@
 import { plural } from '../../text';
+import type { Task } from '../../waiting/approval';
 import {
 	type CallPreview,
 	deadlineInWords,
@@ -9,8 +10,10 @@ import {
 	refusalWords,
 } from './invitation';
 import { codeBlock, finishedLines, inlineCode } from '../markdown';
+import { serverWordsOn, standingInWords } from '../standingInWords';
 import { questionsTitle } from '../words';
 import { callsToShow, type Overview, roundOverview, timesInWords } from './overview';
+import { shortLine } from './shortLine';
 
 const CALLS_SHOWN = 20;
 const ARGS_LENGTH = 4_000;
@@ -44,6 +47,18 @@ function overviewAsMarkdown({ heading, tallies, more }: Overview): string {
 			`- ${timesInWords(tally)}${inlineCode(tally.tool)} on ${inlineCode(tally.server)}: ${tally.words}`,
 	);
 	return [`**${heading}**`, lines.join('\n'), more].filter(Boolean).join('\n\n');
+}
+
+/** It has no buttons, and keeps the chat's input shut as a card does. */
+export function taskCard({ tool, server, progress }: Task): ChatCard {
+	const standing = { state: 'working', progress } as const;
+	const said = serverWordsOn(standing);
+	const paragraphs = [
+		`${inlineCode(shortLine(tool, 150))} on ${inlineCode(shortLine(server, 100))}: ${standingInWords(standing)}`,
+		said && `The server says: ${inlineCode(said)}`,
+		'Keep this chat open, and the answer appears here.',
+	];
+	return { text: paragraphs.filter(Boolean).join('\n\n'), buttons: [] };
 }
 
 export function chatCard(

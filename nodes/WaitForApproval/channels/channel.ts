@@ -1,6 +1,7 @@
 import type { IExecuteFunctions, INodeProperties } from 'n8n-workflow';
 import type { JsonObject } from '../../../core/json';
 import type { Invitation } from '../../../core/review/messages/invitation';
+import type { Task } from '../../../core/waiting/approval';
 import type { Delivery, Notice } from '../../../core/waiting/asking';
 import type { Change } from '../../../core/waiting/changes';
 import type { Person, Vote } from '../../../core/waiting/vote';
@@ -35,6 +36,8 @@ export interface Messenger {
 	openUpdater?(): Promise<Updater>;
 	/** What the node outputs while it is parked, beside the usual item. */
 	card?(message: Message): JsonObject;
+	/** The same while it is parked for a task alone, until `dueAt`. */
+	taskCard?(task: Task, dueAt: number): Promise<JsonObject | undefined>;
 }
 
 export interface Channel {
