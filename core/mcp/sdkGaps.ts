@@ -1,4 +1,4 @@
-import type { Client, Transport } from '@modelcontextprotocol/client';
+import { type Client, isSpecType, type Transport } from '@modelcontextprotocol/client';
 import { isObject, type JsonObject, omit, withoutNulls } from '../json';
 import type { Tool } from './catalog';
 
@@ -52,6 +52,11 @@ export class UncheckedResults {
 	}
 }
 
+function acceptableCapability(key: string, value: unknown): JsonObject {
+	const details = isObject(value) ? withoutNulls(value) : {};
+	return isSpecType.ServerCapabilities({ [key]: details }) ? details : {};
+}
+
 /** The SDK refuses a server over a null or a missing version in its handshake. */
 export function acceptableHandshake(result: JsonObject, params: JsonObject): JsonObject {
 	const { protocolVersion, capabilities, serverInfo, instructions } = result;
@@ -59,7 +64,7 @@ export function acceptableHandshake(result: JsonObject, params: JsonObject): Jso
 	const { name, version } = isObject(serverInfo) ? serverInfo : {};
 	const declared = Object.entries(isObject(capabilities) ? capabilities : {})
 		.filter(([, value]) => value)
-		.map(([key, value]) => [key, isObject(value) ? withoutNulls(value) : {}]);
+		.map(([key, value]) => [key, acceptableCapability(key, value)]);
 	return {
 		protocolVersion: String(protocolVersion ?? params.protocolVersion),
 		capabilities: Object.fromEntries(declared),

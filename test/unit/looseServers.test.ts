@@ -147,7 +147,8 @@ describe('data is not lost over its form', () => {
 
 		test('a handshake with nulls and gaps, and a notification that is refused', async () => {
 			const capabilities = {
-				tools: true,
+				tools: { listChanged: 'no' },
+				extensions: true,
 				prompts: null,
 				resources: { subscribe: null },
 				logging: [],

@@ -16,6 +16,7 @@ export interface Exchange {
 
 /** These say what to do, whatever the body: sign in, or try again later. */
 const TELLING_STATUSES = [401, 403, 408, 429, 502, 503, 504];
+const MOST_LINES = 5_000;
 const LOST_SESSION = /session|not initialized/i;
 
 /** The specification says 404 for an unknown session; the reference servers say 400. */
@@ -47,6 +48,12 @@ function notMcpFault({ url, response }: Exchange, own: SentRequest, text: string
 	return new Fault('protocol', `${url.host} sent a reply that is not valid MCP (${words})`, remedy);
 }
 
+/** Such a body is read in one go, so one with very many lines would hold n8n up. */
+function readsAsEvents(text: string): boolean {
+	const startsAsOne = /^\s*(data|event|id|retry)?:/.test(text.slice(0, 100));
+	return startsAsOne && text.split('\n', MOST_LINES).length < MOST_LINES;
+}
+
 function asJson(response: Response, messages: unknown[]): Response {
 	return new Response(JSON.stringify(messages), withType(response, 'application/json'));
 }
@@ -69,8 +76,7 @@ export async function readResponse(
 	}
 	if (isEventStream(response) && status !== 202) return mendedStream(response, { inbox, own });
 	const text = await response.text();
-	if (/^\s*(data|event|id|retry)?:/.test(text.slice(0, 100)))
-		return mendedStream(new Response(text, response), { inbox, own });
+	if (readsAsEvents(text)) return mendedStream(new Response(text, response), { inbox, own });
 	const envelopes = readEnvelopes(text);
 	const replies = envelopes.filter(isReply);
 	const reply = replies.find(({ id }) => String(id) === String(own.id));
