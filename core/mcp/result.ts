@@ -142,6 +142,16 @@ export function roundingNotice({ structuredContent }: ToolResult): string | unde
 	return 'Whole numbers of 16 digits or more in this result may be rounded. Do not use them as ids.';
 }
 
+/** So that an empty item does not pass for data. */
+export function emptinessNotice({
+	text,
+	structuredContent,
+	files,
+}: ToolResult): string | undefined {
+	const isEmpty = !text && structuredContent === undefined && files.length === 0;
+	return isEmpty ? 'The tool reported success, but returned no content.' : undefined;
+}
+
 export function textResult(text: string): ToolResult {
 	return { isError: false, text, content: [{ type: 'text', text }], files: [] };
 }

@@ -2,7 +2,7 @@ import { Fault } from '../../core/fault';
 import { digest, hasRoundedInteger, type JsonObject } from '../../core/json';
 import { type Catalog, describeSetAside, isReadOnly, type Tool } from '../../core/mcp/catalog';
 import { addressOf } from '../../core/mcp/config/server';
-import { resultAsText, roundingNotice } from '../../core/mcp/result';
+import { emptinessNotice, resultAsText, roundingNotice } from '../../core/mcp/result';
 import type { ServerClient } from '../../core/mcp/serverClient';
 import { lazy, memo } from '../../core/memo';
 import { listSome, shorten } from '../../core/text';
@@ -81,7 +81,9 @@ export async function prepareCall(item: Item): Promise<Task> {
 					'Check the arguments, and the state of the server.',
 				);
 			const { text, content, structuredContent = null, files } = result;
-			const notice = [client.takeNotice(), roundingNotice(result)].filter(Boolean).join(' ');
+			const notice = [client.takeNotice(), roundingNotice(result), emptinessNotice(result)]
+				.filter(Boolean)
+				.join(' ');
 			if (notice) item.warn(notice);
 			return [
 				{ json: { text, content, structuredContent, ...(notice && { warning: notice }) }, files },

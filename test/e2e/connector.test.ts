@@ -11,6 +11,7 @@ import {
 	serverCredential,
 	useN8n,
 } from '../support/n8n';
+import { looseServer, resultReply } from '../support/looseServer';
 import { startProtectedServer } from '../support/oauth';
 import { everything, mcpServer, proxiedEverything, tickets } from '../support/servers';
 
@@ -38,6 +39,20 @@ const onReference = (parameters, ...items) =>
 	once({ url: `${reference.url}/mcp` }, parameters, ...items);
 const proxyKey = { authentication: 'apiKey', token: 'proxy-key-123' };
 const commandLine = `${EVERYTHING.command} "${EVERYTHING.args[0]}"`;
+
+test.concurrent('a list that never ends and an empty result each give a warning', async () => {
+	const { urls } = await looseServer({
+		responses: {
+			'tools/list': resultReply({ tools: [{ name: 'track' }], nextCursor: 'again' }),
+			'tools/call': resultReply({ content: null }),
+		},
+	});
+	const execution = await once({ url: urls.streamableHttp }, callOf('track', {}));
+	expect(execution.json('Connector')).toMatchObject([
+		{ warning: expect.stringContaining('no content') },
+	]);
+	expect(JSON.stringify(execution)).toContain('may be incomplete');
+});
 
 describe('servers that we did not write', () => {
 	test.concurrent.each([
