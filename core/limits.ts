@@ -12,6 +12,11 @@ export const LIMITS = {
 	/** One check or one step of a template. The rest of 250 ms is for what cannot be interrupted. */
 	blockingMs: 150,
 	patternCharacters: 20_000,
+	/** How often a server may ask during one call, and for how many answers at once. */
+	inputRounds: 20,
+	inputRequests: 20,
+	inputRequestBytes: 100_000,
+	requestStateBytes: MEGABYTE,
 } as const;
 
 export const DEFAULTS = {
@@ -24,6 +29,7 @@ export const DEFAULTS = {
 	connectTimeoutSeconds: 15,
 	requestTimeoutSeconds: 60,
 	requestCeilingSeconds: 600,
+	taskSeconds: 24 * 60 * 60,
 	streamIdleSeconds: 300,
 	serverRetries: 2,
 	backoffMs: 500,

@@ -8,6 +8,8 @@ export interface Tool {
 	description: string;
 	inputSchema: JsonObject;
 	annotations: JsonObject;
+	/** Revision 2025-11-25: it can be called as a task. Nobody is shown this, so no fingerprint holds it. */
+	taskSupport?: 'optional' | 'required';
 }
 
 export interface SetAsideTool {
@@ -43,6 +45,11 @@ function flawOf(entry: JsonObject, taken: Set<string>): string | undefined {
 	return undefined;
 }
 
+function taskSupportOf({ execution }: JsonObject): Pick<Tool, 'taskSupport'> {
+	const taskSupport = isObject(execution) && execution.taskSupport;
+	return taskSupport === 'optional' || taskSupport === 'required' ? { taskSupport } : {};
+}
+
 /** Reads a tool list entry by entry, so that a malformed tool does not hide the others. */
 export function readCatalog(entries: unknown[], redact: Redact): Catalog {
 	const catalog: Catalog = { tools: [], setAside: [] };
@@ -60,6 +67,7 @@ export function readCatalog(entries: unknown[], redact: Redact): Catalog {
 			description: text(entry.description),
 			inputSchema: { type: 'object', ...(entry.inputSchema as JsonObject | undefined) },
 			annotations: isObject(entry.annotations) ? entry.annotations : {},
+			...taskSupportOf(entry),
 		});
 	});
 	return catalog;

@@ -7,6 +7,8 @@ export interface Timing {
 	requestMs: number;
 	/** Progress restarts a call's timeout, but never past this. */
 	ceilingMs: number;
+	/** The longest that a task may take, if the user has set it. */
+	taskMs?: number;
 	streamIdleMs: number;
 	/** A hard cap, if the user has set one. */
 	retries?: number;
@@ -19,6 +21,8 @@ export interface Endpoint {
 	route: Route;
 	timing: Timing;
 	accessToken?: AccessToken;
+	/** The last moment at which the server had reason to send nothing, as while a person is asked. */
+	lastExcusedAt?(): number;
 }
 
 export async function authHeaders({

@@ -44,7 +44,7 @@ function serverError({ code, message }: ProtocolError, host: string): Fault {
 		return new Fault('protocol', `${host} said: ${excerpt(message, LONGEST_ERROR)}`, READ_THE_LOG);
 	const remedy =
 		code === METHOD_NOT_FOUND
-			? 'The server does not offer this, or asked for input (elicitation or sampling) that n8n cannot give.'
+			? 'The server does not offer this, or asked for something (sampling or roots) that n8n does not give.'
 			: code === INVALID_PARAMS
 				? 'Check the name and the arguments.'
 				: READ_THE_LOG;

@@ -1,4 +1,5 @@
-import { type Client, isSpecType, type Transport } from '@modelcontextprotocol/client';
+import { randomInt } from 'node:crypto';
+import { type Client, isSpecType, type StandardSchemaV1, type Transport } from '@modelcontextprotocol/client';
 import { isObject, type JsonObject, omit, withoutNulls } from '../json';
 import type { Tool } from './catalog';
 
@@ -13,13 +14,16 @@ const REQUIRED_LIST = new Map([
 	['resources/templates/list', 'resourceTemplates'],
 ]);
 
-const TICKET = 'mcpInsightTicket';
+/** Tells the SDK to take any result, where our own code reads it piece by piece afterwards. */
+export const ANY_RESULT: StandardSchemaV1<unknown, JsonObject> = {
+	'~standard': {
+		version: 1,
+		vendor: 'mcp-insight',
+		validate: (value: unknown) => ({ value: value as JsonObject }),
+	},
+};
 
-/** A request for input or a task's handle, which is not a result yet. */
-function isUnfinished({ resultType, task }: JsonObject, params: JsonObject): boolean {
-	if (resultType === 'input_required' || resultType === 'task') return true;
-	return params.task !== undefined && isObject(task) && typeof task.taskId === 'string';
-}
+const TICKET = 'mcpInsightTicket';
 
 /**
  * The SDK refuses a whole result over one field, even of a call that has run. So it is shown an
@@ -30,11 +34,13 @@ export class UncheckedResults {
 	private issued = 0;
 
 	/** What the SDK is to see in the place of a result. */
-	hold(method: string, params: JsonObject, result: JsonObject): JsonObject {
+	hold(method: string, result: JsonObject): JsonObject {
 		const list = REQUIRED_LIST.get(method);
-		if (!list || isUnfinished(result, params)) return result;
+		// The SDK takes a prompt or a resource through a request for input. A call's steps are ours.
+		const isLeftToSdk = result.resultType === 'input_required' && method !== 'tools/call';
+		if (!list || isLeftToSdk) return result;
 		const ticket = ++this.issued;
-		this.held.set(ticket, omit(result, ['resultType']));
+		this.held.set(ticket, method === 'tools/call' ? result : omit(result, ['resultType']));
 		const required = { resultType: 'complete', ttlMs: 0, cacheScope: 'private', [list]: [] };
 		return { ...required, [TICKET]: ticket };
 	}
@@ -97,6 +103,11 @@ export class StreamReopening {
 		this.openedAt = now;
 		return this.shortStreams < MOST_SHORT_STREAMS;
 	}
+}
+
+/** In a resumed session the SDK counts from 0 again, and could get the reply to an older request. */
+export function useFreshRequestIds(client: Client): void {
+	Reflect.set(client, '_requestMessageId', randomInt(2 ** 20, 2 ** 30));
 }
 
 interface HeaderRules {

@@ -1,12 +1,5 @@
-import type {
-	Client,
-	Progress,
-	RequestOptions,
-	StandardSchemaV1,
-	Tool as SdkTool,
-} from '@modelcontextprotocol/client';
+import type { Client, RequestOptions } from '@modelcontextprotocol/client';
 import type { Clock } from '../clock';
-import { withDeadline } from '../deadline';
 import { type Fault, toFault } from '../fault';
 import { isObject, type JsonObject, mapStrings, withoutNulls } from '../json';
 import { DEFAULTS } from '../limits';
@@ -14,13 +7,16 @@ import type { Outage } from '../net/outage';
 import { withRetries } from '../net/retry';
 import { unsentFault } from '../net/unsentFault';
 import { type Redact, redactor } from '../secrets';
+import type { Caller, Repeat } from './calling/caller';
+import { finishCall } from './calling/finishCall';
+import { ToolCall } from './calling/toolCall';
+import type { CallStep, InputAnswer, InputRequest, OnProgress, Resumption } from './callStep';
 import { type Catalog, readCatalog, type Tool } from './catalog';
 import type { Endpoint } from './endpoint';
 import { negotiate } from './negotiate';
 import { allPages, type ListKind } from './paging';
-import { timeoutFault } from './protocolFault';
-import { readToolResult, type ToolResult } from './result';
-import { withValidHeaderRules } from './sdkGaps';
+import type { ToolResult } from './result';
+import { ANY_RESULT, withValidHeaderRules } from './sdkGaps';
 import type { Handshake, Session } from './session';
 import type { HandshakeStore, SessionSlot } from './sessionSlot';
 
@@ -32,15 +28,6 @@ export interface ClientOptions {
 	/** Works out the transport and the revision anew, as a connection test should. */
 	afresh?: boolean;
 }
-
-/** Lists are read entry by entry afterwards, so the SDK is told to take any result. */
-const ANY_RESULT: StandardSchemaV1<unknown, JsonObject> = {
-	'~standard': {
-		version: 1,
-		vendor: 'mcp-insight',
-		validate: (value: unknown) => ({ value: value as JsonObject }),
-	},
-};
 
 /** What a node can ask of one server, with timeouts, retries and secrets taken care of. */
 export class ServerClient {
@@ -59,11 +46,15 @@ export class ServerClient {
 		this.outage = outage;
 	}
 
-	/** Says once that a session was opened again, and what that means. */
+	/** Says once what people should know of the session, such as that it was opened again. */
 	takeNotice(): string | undefined {
-		if (!this.stateLost) return undefined;
+		const notices = this.redacted(this.options.slot.takeNotices());
+		if (this.stateLost)
+			notices.push(
+				`The session with ${this.endpoint.config.name} had expired and was opened again, so any state that the server kept in it is lost.`,
+			);
 		this.stateLost = false;
-		return `The session with ${this.endpoint.config.name} had expired and was opened again, so any state that the server kept in it is lost.`;
+		return notices.join(' ') || undefined;
 	}
 
 	async handshake(): Promise<Handshake> {
@@ -92,33 +83,32 @@ export class ServerClient {
 		return this.redacted(entries.filter(isObject).map(withoutNulls));
 	}
 
+	async call(tool: Tool, args: JsonObject, onProgress?: OnProgress): Promise<CallStep> {
+		await this.awaitRecovery();
+		return this.step((caller) => new ToolCall(caller, tool, args, onProgress).start());
+	}
+
+	carryOn(
+		tool: Tool,
+		args: JsonObject,
+		from: Resumption,
+		onProgress?: OnProgress,
+	): Promise<CallStep> {
+		return this.step((caller) => new ToolCall(caller, tool, args, onProgress).carryOn(from));
+	}
+
+	/** Takes all the steps of a call. Unless `answer` is given, it declines the server's questions. */
 	async callTool(
 		tool: Tool,
 		args: JsonObject,
-		onProgress?: (progress: Progress) => void,
+		onProgress?: OnProgress,
+		answer: (request: InputRequest) => InputAnswer = () => ({ action: 'decline' }),
 	): Promise<ToolResult> {
-		const { requestMs, ceilingMs } = this.endpoint.timing;
-		const milliseconds = Math.max(ceilingMs, requestMs + 1);
-		const call = (session: Session): Promise<JsonObject> => {
-			const fault = (): Fault => timeoutFault(session.host, milliseconds, 'Longest Call');
-			return withDeadline({ milliseconds, signal: this.options.signal, fault }, (signal) =>
-				session.run((client) =>
-					client.callTool(
-						{ name: tool.name, arguments: args },
-						{
-							signal,
-							timeout: requestMs,
-							resetTimeoutOnProgress: true,
-							onprogress: (progress) => onProgress?.(this.redacted(progress)),
-							// It has no output schema, whose check would throw after the tool had run.
-							toolDefinition: tool as SdkTool,
-						},
-					),
-				),
-			);
-		};
-		await this.awaitRecovery();
-		return readToolResult(this.redacted(await this.withSession(call, true)));
+		const { clock, signal } = this.options;
+		const carryOn = (from: Resumption): Promise<CallStep> =>
+			this.carryOn(tool, args, from, onProgress);
+		const first = await this.call(tool, args, onProgress);
+		return finishCall(first, { carryOn, answer, onProgress, clock, signal });
 	}
 
 	getPrompt(name: string, args: Record<string, string>): Promise<JsonObject> {
@@ -176,24 +166,41 @@ export class ServerClient {
 			: withRetries({ ...policy, clock, signal }, attempt);
 	}
 
-	private async withSession<Result>(
+	private withSession<Result>(
 		use: (session: Session) => Promise<Result>,
-		isCall = false,
+		repeat: Repeat = 'always',
 	): Promise<Result> {
-		const { slot } = this.options;
+		const once = async (): Promise<Result> => use(await this.acquire());
 		const attempt = (): Promise<Result> =>
-			this.retrying(async () => use(await this.acquire()), isCall);
-		slot.users++;
-		try {
-			return await attempt().catch((fault: Fault) =>
+			repeat === 'never' ? once() : this.retrying(once, repeat === 'ifNoEffect');
+		return this.whileInUse(() =>
+			attempt().catch((fault: Fault) =>
 				fault.code === 'sessionExpired' ? attempt() : Promise.reject(fault),
-			);
+			),
+		);
+	}
+
+	private async whileInUse<Result>(use: () => Promise<Result>): Promise<Result> {
+		try {
+			return await this.options.slot.whileInUse(this.options.store, use);
 		} catch (error) {
 			throw toFault(error).reworded(this.redactor());
-		} finally {
-			slot.users--;
-			slot.lastUsedAt = Date.now();
 		}
+	}
+
+	private async step(take: (caller: Caller) => Promise<CallStep>): Promise<CallStep> {
+		const { slot, clock, signal } = this.options;
+		signal?.addEventListener('abort', slot.cancelUnfinishedCalls);
+		return this.whileInUse(() =>
+			take({
+				endpoint: this.endpoint,
+				slot,
+				clock,
+				signal,
+				withSession: (use, repeat) => this.withSession(use, repeat),
+				redacted: (value) => this.redacted(value),
+			}),
+		);
 	}
 
 	private async acquire(): Promise<Session> {

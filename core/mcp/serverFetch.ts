@@ -20,6 +20,7 @@ export async function serverFetch(
 		...request,
 		headers: { ...request.headers, ...auth },
 		idleMs: endpoint.timing.streamIdleMs,
+		lastExcusedAt: endpoint.lastExcusedAt,
 		carriesSecrets: Object.keys(auth).length > 0 || secrets.some(Boolean) || command !== undefined,
 	});
 	if (response.status !== 401 || !endpoint.accessToken || !mayRenew) return response;

@@ -1,19 +1,34 @@
+import { setTimeout } from 'node:timers/promises';
 import {
 	Client,
+	type ClientCapabilities,
 	type ConnectOptions,
 	type StreamableHTTPClientTransport,
 	type Transport,
 } from '@modelcontextprotocol/client';
 import { withDeadline } from '../deadline';
 import type { Fault } from '../fault';
+import { digest } from '../json';
+import { randomId } from '../randomId';
+import { type Owner, QuestionDesk } from './calling/questionDesk';
+import { SessionTasks } from './calling/sessionTasks';
 import type { TransportName } from './config/server';
 import type { Endpoint } from './endpoint';
 import { protocolFault, timeoutFault } from './protocolFault';
 import { RequestWatch } from './requestWatch';
-import { UncheckedResults } from './sdkGaps';
+import { UncheckedResults, useFreshRequestIds } from './sdkGaps';
 import { TRANSPORTS } from './transports';
 
 const CLIENT = { name: 'n8n-nodes-mcp-insight', version: '1' };
+
+/** Under revision 2025-11-25 a client needs no capability to call a tool as a task. */
+const CAPABILITIES: ClientCapabilities = {
+	elicitation: { form: {}, url: {} },
+	extensions: { 'io.modelcontextprotocol/tasks': {} },
+};
+
+/** Some servers send the headers of an event stream only with its first event. */
+const LISTEN_WAIT_MS = 1_000;
 
 /** What a handshake found, as plain JSON. With a session id, another process can carry on from it. */
 export interface Handshake {
@@ -23,6 +38,10 @@ export interface Handshake {
 	capabilities: string[];
 	instructions: string;
 	sessionId?: string;
+	/** Revision 2025-11-25: its tools may be called as tasks. */
+	takesTaskCalls?: boolean;
+	/** The connections, in any process, that have left a call unanswered in this session. */
+	busyConnections?: string[];
 }
 
 export interface Approach {
@@ -33,7 +52,13 @@ export interface Approach {
 
 /** One live connection to a server. */
 export class Session {
-	readonly client = new Client(CLIENT, { versionNegotiation: { mode: 'auto' } });
+	readonly client = new Client(CLIENT, {
+		capabilities: CAPABILITIES,
+		versionNegotiation: { mode: 'auto' },
+	});
+	readonly connectionId = randomId();
+	readonly questions: QuestionDesk;
+	readonly tasks: SessionTasks;
 	handshake!: Handshake;
 	/** Set once the connection is gone. */
 	loss?: Fault;
@@ -41,6 +66,7 @@ export class Session {
 	private readonly transport: Transport;
 	private readonly running = new Set<Promise<unknown>>();
 	private readonly lost = Promise.withResolvers<Fault>();
+	private listening?: Promise<unknown>;
 
 	private constructor(
 		public endpoint: Endpoint,
@@ -51,12 +77,22 @@ export class Session {
 		results.attach(this.client);
 		this.transport = TRANSPORTS[transport](
 			{
-				endpoint: () => this.endpoint,
+				endpoint: () => ({ ...this.endpoint, lastExcusedAt: () => this.lastExcusedAt() }),
 				results,
 				failRequest: (id, fault) => this.watch.fail(id, fault),
 				failAll: (fault) => this.lose(fault),
 			},
 			resume,
+		);
+		this.questions = new QuestionDesk(this.transport);
+		this.tasks = new SessionTasks(
+			this.client,
+			this.questions,
+			() => this.endpoint.timing.connectMs,
+		);
+		// Under revision 2026-07-28 the SDK comes here with the questions of a prompt or a resource.
+		this.client.setRequestHandler('elicitation/create', ({ params }) =>
+			this.questions.declinedOutsideCall(params.message),
 		);
 	}
 
@@ -76,7 +112,10 @@ export class Session {
 			capabilities: Object.keys(client.getServerCapabilities() ?? {}),
 			instructions: client.getInstructions() ?? '',
 			sessionId: transport.sessionId,
+			takesTaskCalls: Boolean(client.getServerCapabilities()?.tasks?.requests?.tools?.call),
 		};
+		// The SDK has opened the server's stream.
+		session.listening = Promise.resolve();
 		return session;
 	}
 
@@ -85,6 +124,7 @@ export class Session {
 		const session = new Session(endpoint, handshake.transport, handshake);
 		await session.connect({ prior: { kind: 'legacy' } });
 		session.handshake = handshake;
+		useFreshRequestIds(session.client);
 		return session;
 	}
 
@@ -92,8 +132,30 @@ export class Session {
 		return new URL(this.endpoint.config.url).host;
 	}
 
-	async run<Result>(request: (client: Client) => Promise<Result>): Promise<Result> {
-		const running = request(this.client);
+	get isModern(): boolean {
+		return this.client.getProtocolEra() === 'modern';
+	}
+
+	/** The same in every process that carries the session on, and no use to anybody who reads it. */
+	get fingerprint(): string {
+		return digest(this.handshake.sessionId ?? this.connectionId);
+	}
+
+	/** Opens the stream on which a server may ask, which a resumed session lacks. */
+	async listen(): Promise<void> {
+		const transport = this.transport as StreamableHTTPClientTransport;
+		this.listening ??= Promise.race([
+			transport.resumeStream('').catch(() => {}),
+			setTimeout(LISTEN_WAIT_MS, undefined, { ref: false }),
+		]);
+		await this.listening;
+	}
+
+	async run<Result>(
+		request: (client: Client) => Promise<Result>,
+		owner: Owner = null,
+	): Promise<Result> {
+		const running = this.questions.sendFor(owner, () => request(this.client));
 		this.running.add(running);
 		try {
 			return await running;
@@ -124,6 +186,10 @@ export class Session {
 		await this.transport.close().catch(() => {});
 	}
 
+	private lastExcusedAt(): number {
+		return this.tasks.areAny ? Date.now() : this.questions.lastWaitedAt;
+	}
+
 	private lose(fault: Fault): void {
 		if (this.loss) return;
 		this.loss = fault;
@@ -147,6 +213,7 @@ export class Session {
 			this.lose(fault);
 			throw fault;
 		}
+		this.questions.attach();
 		this.watch.attach(this.transport, this.host);
 	}
 

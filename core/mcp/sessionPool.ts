@@ -1,6 +1,9 @@
 import { memo } from '../memo';
 import type { SessionSlot } from './sessionSlot';
 
+/** An execution that another worker has resumed never comes back for its unfinished calls. */
+const UNFINISHED_IDLE_MS = 24 * 60 * 60_000;
+
 interface Tenant {
 	slots: Map<string, SessionSlot>;
 	/** The end of the execution's current wait. */
@@ -49,7 +52,8 @@ export class SessionPool {
 	}
 
 	private closeIfIdle(executionId: string, { slots, parkedUntil }: Tenant): void {
-		const idleSince = Date.now() - this.options.idleMs;
+		const isAwaited = slots.values().some((slot) => slot.hasUnfinishedCalls);
+		const idleSince = Date.now() - (isAwaited ? UNFINISHED_IDLE_MS : this.options.idleMs);
 		const isIdle = ({ users, lastUsedAt }: SessionSlot): boolean =>
 			users === 0 && lastUsedAt < idleSince;
 		if (parkedUntil > idleSince || ![...slots.values()].every(isIdle)) return;

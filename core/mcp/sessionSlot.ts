@@ -1,3 +1,4 @@
+import type { OpenRequest } from './calling/openRequest';
 import type { Endpoint } from './endpoint';
 import { type Handshake, Session } from './session';
 
@@ -24,10 +25,77 @@ export class SessionSlot {
 	/** How many requests are using it now. */
 	users = 0;
 	lastUsedAt = Date.now();
+	/** The calls whose questions are with a person, until their next step is taken. */
+	readonly openRequests = new Map<string, OpenRequest>();
 	private session?: Session;
 	private opening?: Promise<Session>;
 
+	get hasUnfinishedCalls(): boolean {
+		return this.openRequests.size > 0 || this.session?.tasks.areAny === true;
+	}
+
+	async whileInUse<Result>(
+		store: HandshakeStore | undefined,
+		use: () => Promise<Result>,
+	): Promise<Result> {
+		this.users++;
+		try {
+			return await use();
+		} finally {
+			this.users--;
+			this.lastUsedAt = Date.now();
+			if (store) this.shareBusyConnections(store);
+		}
+	}
+
 	async acquire(source: SessionSource): Promise<Session> {
+		const session = await this.current(source);
+		if (source.store) this.shareBusyConnections(source.store);
+		return session;
+	}
+
+	takeNotices(): string[] {
+		return this.session?.questions.takeNotices() ?? [];
+	}
+
+	async cancelTask(taskId: string): Promise<void> {
+		await this.session?.tasks.cancel(taskId);
+	}
+
+	/** A property, so that a signal has it as a listener only once. */
+	readonly cancelUnfinishedCalls = async (): Promise<void> => {
+		this.cancelOpenRequests();
+		await this.session?.tasks.cancelAll();
+	};
+
+	async close(how: 'end' | 'detach'): Promise<void> {
+		await this.opening?.catch(() => {});
+		// Another process can carry a task on, but not an open request.
+		if (how === 'end') await this.cancelUnfinishedCalls();
+		else this.cancelOpenRequests();
+		const { session } = this;
+		this.session = undefined;
+		await (how === 'end' && !session?.loss ? session?.end() : session?.detach());
+	}
+
+	private cancelOpenRequests(): void {
+		for (const request of this.openRequests.values()) request.cancel();
+		this.openRequests.clear();
+	}
+
+	/** A question that names no call may be from a call that another process has left unanswered. */
+	private shareBusyConnections(store: HandshakeStore): void {
+		const { session } = this;
+		const stored = store.read();
+		if (!stored?.sessionId || stored.sessionId !== session?.handshake.sessionId) return;
+		const { connectionId, questions } = session;
+		const others = (stored.busyConnections ?? []).filter((id) => id !== connectionId);
+		questions.hasUnansweredElsewhere = others.length > 0;
+		const busyConnections = questions.hasUnanswered ? [...others, connectionId] : others;
+		store.write({ ...stored, busyConnections });
+	}
+
+	private async current(source: SessionSource): Promise<Session> {
 		const { session } = this;
 		const stored = source.store?.read();
 		const replacedElsewhere = stored && stored.sessionId !== session?.handshake.sessionId;
@@ -37,13 +105,6 @@ export class SessionSlot {
 		}
 		this.opening ??= this.replace(source, stored).finally(() => (this.opening = undefined));
 		return this.opening;
-	}
-
-	async close(how: 'end' | 'detach'): Promise<void> {
-		await this.opening?.catch(() => {});
-		const { session } = this;
-		this.session = undefined;
-		await (how === 'end' && !session?.loss ? session?.end() : session?.detach());
 	}
 
 	private async replace(source: SessionSource, stored: Handshake | undefined): Promise<Session> {

@@ -6,6 +6,10 @@ import type { IncomingResponse } from './network';
 import { networkFault } from './networkFault';
 
 export interface BodyWatch {
+	/** How long the body may stay silent. */
+	idleMs?: number;
+	/** Silence up to this moment does not count. */
+	lastExcusedAt?(): number;
 	/** The stream carries many responses, so the cap applies to each of its events. */
 	capEachEvent?: boolean;
 	/** Told of a fault in an event stream, which an SDK may otherwise swallow. */
@@ -20,6 +24,23 @@ function tooLarge(url: URL): Fault {
 }
 
 const endsAnEvent = (chunk: Buffer): boolean => chunk.includes('\n\n') || chunk.includes('\n\r\n');
+
+/** undici has such a timeout, but it cannot be paused. */
+function endWhenSilent(url: URL, body: Readable, { idleMs, lastExcusedAt }: BodyWatch): void {
+	if (!idleMs) return;
+	let lastHeardAt = Date.now();
+	const check = (): void => {
+		const leftMs = Math.max(lastHeardAt, lastExcusedAt?.() ?? 0) + idleMs - Date.now();
+		if (leftMs > 0) {
+			timer = setTimeout(check, leftMs).unref();
+			return;
+		}
+		const remedy = 'Check the server, or raise the Stream Idle Timeout option.';
+		body.destroy(new Fault('timeout', `The stream from ${url.host} went silent`, remedy));
+	};
+	let timer = setTimeout(check, idleMs).unref();
+	body.on('data', () => (lastHeardAt = Date.now())).on('close', () => clearTimeout(timer));
+}
 
 function watchBody(
 	url: URL,
@@ -92,6 +113,7 @@ export async function cappedResponse(
 		String(value),
 	]);
 	const isStream = String(rawHeaders['content-type']).includes('text/event-stream');
+	endWhenSilent(url, body, watch);
 	const content = isStream ? streamBody(url, body, watch) : await wholeBody(url, body);
 	return new Response(BODILESS.includes(status) ? null : content, { status, headers });
 }

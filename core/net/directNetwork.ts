@@ -21,6 +21,7 @@ export function directNetwork(policy: EgressPolicy): Network {
 		allowH2: false,
 		// Callers set their own deadlines, which may be longer than undici's five minutes.
 		headersTimeout: 0,
+		bodyTimeout: 0,
 	});
 	// This dispatcher drops its own `webSocket` option, so the limits go where the socket reads them.
 	const limits = new Agent({ webSocket: { maxPayloadSize: LIMITS.responseBytes } });
@@ -28,10 +29,10 @@ export function directNetwork(policy: EgressPolicy): Network {
 		value: Reflect.get(limits, 'webSocketOptions'),
 	});
 	return {
-		async send(url, { idleMs, ...request }) {
+		async send(url, request) {
 			await policy.assertAllowed(url);
 			const path = url.pathname + url.search;
-			return dispatcher.request({ ...request, origin: url.origin, path, bodyTimeout: idleMs ?? 0 });
+			return dispatcher.request({ ...request, origin: url.origin, path });
 		},
 		async openSocket(url, headers) {
 			await policy.assertAllowed(httpFormOf(url));

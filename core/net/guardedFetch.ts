@@ -50,13 +50,13 @@ export async function guardedFetch(
 	address: URL,
 	request: GuardedRequest,
 ): Promise<Response> {
-	const { method, body, signal, idleMs } = request;
+	const { method, body, signal } = request;
 	const headers = withUserAgent(request.headers);
 	let url = address;
 	try {
 		for (let hops = 0; hops <= LIMITS.redirects; hops++) {
 			route.assertAllowed(url);
-			const response = await route.network.send(url, { method, headers, body, signal, idleMs });
+			const response = await route.network.send(url, { method, headers, body, signal });
 			const isRedirect = Math.floor(response.statusCode / 100) === 3 && response.headers.location;
 			if (!isRedirect) return await cappedResponse(url, response, request);
 			response.body.on('error', () => {}).destroy();

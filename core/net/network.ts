@@ -12,8 +12,6 @@ export interface OutgoingRequest {
 	headers: Record<string, string>;
 	body?: string;
 	signal?: AbortSignal;
-	/** How long the response's body may stay silent. */
-	idleMs?: number;
 }
 
 export interface IncomingResponse {

@@ -58,10 +58,6 @@ export function networkFault(error: unknown, url: URL, carriesSecrets = false): 
 			: 'Check whether the URL should start with http:// rather than https://.';
 		return new Fault('tls', `The TLS handshake with ${host} failed`, remedy, unsent);
 	}
-	if (code === 'UND_ERR_BODY_TIMEOUT') {
-		const remedy = 'Check the server, or raise the Stream Idle Timeout option.';
-		return new Fault('timeout', `The stream from ${host} went silent`, remedy);
-	}
 	const message = `The connection to ${host} broke (${code || excerpt(messageOf(error))})`;
 	return new Fault('dropped', message, 'Check the server and any proxy in front of it.');
 }

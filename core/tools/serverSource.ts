@@ -14,10 +14,8 @@ export function serverSource(client: ServerClient): ToolSource {
 		description: config.description,
 		address: addressOf(config),
 		catalog: sharedCatalog(() => client.listTools()),
-		call: async (tool, args, onProgress) => ({
-			kind: 'result',
-			result: await client.callTool(tool, args, onProgress),
-		}),
+		call: (tool, args, onProgress) => client.call(tool, args, onProgress),
+		carryOn: (tool, args, from, onProgress) => client.carryOn(tool, args, from, onProgress),
 		listWarnings: client.listWarnings,
 		instructions: async () => (await client.handshake()).instructions,
 		async skills() {

@@ -1,5 +1,7 @@
 import { Fault } from '../../core/fault';
 import { digest, hasRoundedInteger, type JsonObject } from '../../core/json';
+import { declinedNotice } from '../../core/mcp/calling/inputRequests';
+import type { InputAnswer, InputRequest } from '../../core/mcp/callStep';
 import { type Catalog, describeSetAside, isReadOnly, type Tool } from '../../core/mcp/catalog';
 import { addressOf } from '../../core/mcp/config/server';
 import { emptinessNotice, resultAsText, roundingNotice } from '../../core/mcp/result';
@@ -66,7 +68,14 @@ export async function prepareCall(item: Item): Promise<Task> {
 			: digest([addressOf(client.endpoint.config), name, args]),
 		mayOverlap: isReadOnly(tool) || item.options.concurrentWrites === true,
 		async run() {
-			const result = await client.callTool(tool, args).catch((fault: Fault) => {
+			const declined = new Set<string>();
+			const decline = ({ message }: InputRequest): InputAnswer => {
+				const warning = declinedNotice(message, 'the MCP Connector has nobody to ask');
+				if (!declined.has(warning)) item.warn(warning);
+				declined.add(warning);
+				return { action: 'decline' };
+			};
+			const result = await client.callTool(tool, args, undefined, decline).catch((fault: Fault) => {
 				if (fault.details.hadNoEffect || fault.code === 'rejected') throw fault;
 				throw new Fault(
 					fault.code,
@@ -85,9 +94,8 @@ export async function prepareCall(item: Item): Promise<Task> {
 				.filter(Boolean)
 				.join(' ');
 			if (notice) item.warn(notice);
-			return [
-				{ json: { text, content, structuredContent, ...(notice && { warning: notice }) }, files },
-			];
+			const warning = [...declined, notice].filter(Boolean).join(' ');
+			return [{ json: { text, content, structuredContent, ...(warning && { warning }) }, files }];
 		},
 	};
 }

@@ -42,6 +42,7 @@ function readTiming(options: IDataObject): Timing {
 			DEFAULTS.requestTimeoutSeconds,
 		),
 		ceilingMs: milliseconds(options.longestCall, 'Longest Call', DEFAULTS.requestCeilingSeconds),
+		taskMs: milliseconds(options.longestCall, 'Longest Call', DEFAULTS.taskSeconds),
 		streamIdleMs: milliseconds(
 			options.streamIdleTimeout,
 			'Stream Idle Timeout',

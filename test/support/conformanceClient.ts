@@ -30,6 +30,8 @@ async function main() {
 			.callTool(
 				tools.find(({ name }) => name === call.name),
 				call.arguments,
+				undefined,
+				() => ({ action: 'accept', content: {} }),
 			)
 			.catch((error) => process.stderr.write(`${error.message}\n`));
 	for (const { uri } of await client.list('resources')) await client.readResource(uri);

@@ -91,7 +91,7 @@ export class Inbox {
 		const result =
 			method === 'initialize'
 				? acceptableHandshake(reply.result, params)
-				: this.results.hold(method, params, reply.result);
+				: this.results.hold(method, reply.result);
 		return [{ jsonrpc: '2.0', id, result }];
 	}
 
