@@ -23,6 +23,8 @@ export interface CallContext {
 	state: JsonObject;
 	signal?: AbortSignal;
 	progress(progress: number, total: number): Promise<void>;
+	/** The SDK's own server and its context of the request, which differ between the revisions. */
+	sdk: { server: unknown; request: unknown; params: JsonObject };
 }
 
 export interface ServedTool extends JsonObject {
@@ -44,6 +46,8 @@ export interface McpOptions {
 	modern?: boolean;
 	/** Has a prompt of every name and a resource at every URI, whose text is that name or URI. */
 	echoes?: boolean;
+	/** Further options for the SDK's server. */
+	sdkOptions?: { capabilities?: JsonObject } & JsonObject;
 	pageSize?: number;
 	latencyMs?: number;
 	port?: number;
@@ -105,16 +109,22 @@ export async function startMcpServer(options: McpOptions): Promise<McpServer> {
 
 	function connectLegacy(transport: Transport): Promise<void> {
 		const server = new LegacyServer(info, {
-			capabilities: { tools: {}, ...(options.echoes && { prompts: {}, resources: {} }) },
+			...options.sdkOptions,
+			capabilities: {
+				tools: {},
+				...(options.echoes && { prompts: {}, resources: {} }),
+				...options.sdkOptions?.capabilities,
+			},
 		});
 		const state = {};
 		server.setRequestHandler(ListToolsRequestSchema, list);
-		server.setRequestHandler(CallToolRequestSchema, ({ params }, { signal, sendNotification }) =>
+		server.setRequestHandler(CallToolRequestSchema, ({ params }, request) =>
 			call(params, {
 				state,
-				signal,
+				signal: request.signal,
+				sdk: { server, request, params },
 				progress: (progress, total) =>
-					sendNotification({
+					request.sendNotification({
 						method: 'notifications/progress',
 						params: {
 							progressToken: params._meta?.progressToken ?? '',
@@ -139,10 +149,10 @@ export async function startMcpServer(options: McpOptions): Promise<McpServer> {
 	const handleModern = toNodeHandler(
 		createMcpHandler(
 			() => {
-				const server = new Server(info, { capabilities: { tools: {} } });
+				const server = new Server(info, { ...options.sdkOptions, capabilities: { tools: {} } });
 				server.setRequestHandler('tools/list', list);
-				server.setRequestHandler('tools/call', ({ params }) =>
-					call(params, { state: {}, progress: async () => {} }),
+				server.setRequestHandler('tools/call', ({ params }, request) =>
+					call(params, { state: {}, progress: async () => {}, sdk: { server, request, params } }),
 				);
 				return server;
 			},

@@ -37,7 +37,7 @@ export const mcpServer = (options = {}) => kept(startMcpServer({ tools: tickets(
 export const scriptedModel = (script = followPlan) => kept(startScriptedModel(script));
 export const httpServer = (handler) => kept(serve(handler));
 
-async function thirdParty(commandFor, env = {}) {
+export async function thirdParty(commandFor, env = {}) {
 	const port = await sparePort();
 	const url = `http://127.0.0.1:${port}`;
 	const program = await startProgram(commandFor(String(port)), {

@@ -1,4 +1,4 @@
-import { INTERNAL_ERROR, ProtocolError } from '@modelcontextprotocol/client';
+import { INTERNAL_ERROR } from '@modelcontextprotocol/client';
 import { Fault, toFault } from '../../fault';
 import { isObject, type JsonObject, omit } from '../../json';
 import { excerpt } from '../../text';
@@ -27,10 +27,7 @@ export type TaskNews =
 function asTaskFault(error: unknown, host: string): Fault {
 	const fault = protocolFault(error, host);
 	if (fault.code !== 'rejected') return fault;
-	const isPassing =
-		error instanceof ProtocolError &&
-		error.code === INTERNAL_ERROR &&
-		!UNKNOWN_TASK.test(error.message);
+	const isPassing = fault.details.rpcCode === INTERNAL_ERROR && !UNKNOWN_TASK.test(fault.message);
 	if (isPassing) return new Fault('unavailable', fault.message, "Read the server's log.");
 	return new Fault(
 		'notFound',

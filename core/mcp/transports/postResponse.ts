@@ -89,11 +89,15 @@ export async function readResponse(
 	return asJson(response, inbox.receive([...others, { ...last, id: own.id }]));
 }
 
-/** For a notification, which some servers refuse as an unknown method and then work all the same. */
-export async function readAcknowledgement(exchange: Exchange): Promise<Response> {
+/** For an answer or a notification. Some servers refuse a notification and then work all the same. */
+export async function readAcknowledgement(
+	exchange: Exchange,
+	isNotification: boolean,
+): Promise<Response> {
 	const { url, response } = exchange;
 	if (response.ok) return response;
-	if (TELLING_STATUSES.includes(response.status)) throw await refusalOf(url, response, true);
+	if (!isNotification || TELLING_STATUSES.includes(response.status))
+		throw await refusalOf(url, response, true);
 	await response.body?.cancel();
 	return new Response(null, { status: 204 });
 }

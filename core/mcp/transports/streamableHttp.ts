@@ -28,7 +28,8 @@ function fetchFor(link: Link, inbox: Inbox, reopening: StreamReopening): Fetch {
 	}
 
 	async function post(url: URL, request: OutgoingRequest, body: string): Promise<Response> {
-		const own = inbox.sent(JSON.parse(body));
+		const message = JSON.parse(body);
+		const own = inbox.sent(message);
 		const onStreamFault = (fault: Fault): void => {
 			// A dropped stream is left to the SDK, which resumes it if the server allows.
 			if (own && fault.code !== 'dropped') link.failRequest(own.id, fault);
@@ -36,7 +37,9 @@ function fetchFor(link: Link, inbox: Inbox, reopening: StreamReopening): Fetch {
 		try {
 			const response = await serverFetch(link.endpoint(), url, { ...request, onStreamFault });
 			const exchange = { url, response, hasSession: 'mcp-session-id' in request.headers };
-			return await (own ? readResponse(exchange, own, inbox) : readAcknowledgement(exchange));
+			return await (own
+				? readResponse(exchange, own, inbox)
+				: readAcknowledgement(exchange, 'method' in message));
 		} catch (error) {
 			if (own) inbox.forget(own);
 			throw error;
