@@ -10,7 +10,8 @@ import { withDeadline } from '../deadline';
 import type { Fault } from '../fault';
 import { digest } from '../json';
 import { randomId } from '../randomId';
-import { type Owner, QuestionDesk } from './calling/questionDesk';
+import { QuestionDesk } from './calling/questionDesk';
+import { type Owner, QuestionOwners } from './calling/questionOwners';
 import { SessionTasks } from './calling/sessionTasks';
 import type { TransportName } from './config/server';
 import type { Endpoint } from './endpoint';
@@ -40,7 +41,7 @@ export interface Handshake {
 	sessionId?: string;
 	/** Revision 2025-11-25: its tools may be called as tasks. */
 	takesTaskCalls?: boolean;
-	/** The connections, in any process, that have left a call unanswered in this session. */
+	/** The connections, in any process, that have left a call or a task unfinished in this session. */
 	busyConnections?: string[];
 }
 
@@ -57,6 +58,7 @@ export class Session {
 		versionNegotiation: { mode: 'auto' },
 	});
 	readonly connectionId = randomId();
+	readonly owners: QuestionOwners;
 	readonly questions: QuestionDesk;
 	readonly tasks: SessionTasks;
 	handshake!: Handshake;
@@ -84,8 +86,10 @@ export class Session {
 			},
 			resume,
 		);
-		this.questions = new QuestionDesk(this.transport);
+		this.owners = new QuestionOwners(this.transport);
+		this.questions = new QuestionDesk(this.transport, this.owners);
 		this.tasks = new SessionTasks(
+			this.owners.unfinishedTasks,
 			this.client,
 			this.questions,
 			() => this.endpoint.timing.connectMs,
@@ -155,7 +159,7 @@ export class Session {
 		request: (client: Client) => Promise<Result>,
 		owner: Owner = null,
 	): Promise<Result> {
-		const running = this.questions.sendFor(owner, () => request(this.client));
+		const running = this.owners.sendFor(owner, () => request(this.client));
 		this.running.add(running);
 		try {
 			return await running;

@@ -83,15 +83,15 @@ export class SessionSlot {
 		this.openRequests.clear();
 	}
 
-	/** A question that names no call may be from a call that another process has left unanswered. */
+	/** A question that names no call may be from a call that another process has left unfinished. */
 	private shareBusyConnections(store: HandshakeStore): void {
 		const { session } = this;
 		const stored = store.read();
 		if (!stored?.sessionId || stored.sessionId !== session?.handshake.sessionId) return;
-		const { connectionId, questions } = session;
+		const { connectionId, owners } = session;
 		const others = (stored.busyConnections ?? []).filter((id) => id !== connectionId);
-		questions.hasUnansweredElsewhere = others.length > 0;
-		const busyConnections = questions.hasUnanswered ? [...others, connectionId] : others;
+		owners.isBusyElsewhere = others.length > 0;
+		const busyConnections = owners.isBusy ? [...others, connectionId] : others;
 		store.write({ ...stored, busyConnections });
 	}
 

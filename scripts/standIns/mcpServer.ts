@@ -13,7 +13,7 @@ import {
 	ListToolsRequestSchema,
 	ReadResourceRequestSchema,
 } from '@modelcontextprotocol/sdk/types.js';
-import { createMcpHandler, Server } from '@modelcontextprotocol/server';
+import { createMcpHandler, McpServer as SdkServer } from '@modelcontextprotocol/server';
 import { type WebSocket, WebSocketServer } from 'ws';
 import type { JsonObject } from '../../core/json';
 import { type Listening, sendJson, serve } from './http';
@@ -149,7 +149,10 @@ export async function startMcpServer(options: McpOptions): Promise<McpServer> {
 	const handleModern = toNodeHandler(
 		createMcpHandler(
 			() => {
-				const server = new Server(info, { ...options.sdkOptions, capabilities: { tools: {} } });
+				const { server } = new SdkServer(info, {
+					...options.sdkOptions,
+					capabilities: { tools: {} },
+				});
 				server.setRequestHandler('tools/list', list);
 				server.setRequestHandler('tools/call', ({ params }, request) =>
 					call(params, { state: {}, progress: async () => {}, sdk: { server, request, params } }),

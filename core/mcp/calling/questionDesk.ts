@@ -1,83 +1,52 @@
-import { AsyncLocalStorage } from 'node:async_hooks';
 import {
 	INVALID_PARAMS,
-	type JSONRPCMessage,
 	type JSONRPCRequest,
 	METHOD_NOT_FOUND,
-	RELATED_TASK_META_KEY,
 	type Transport,
 } from '@modelcontextprotocol/client';
-import { Fault, findFault, toFault } from '../../fault';
-import { isObject } from '../../json';
+import { toFault } from '../../fault';
 import { LIMITS } from '../../limits';
 import type { InputAnswer, InputRequest } from '../callStep';
 import { declinedNotice, readInputRequest } from './inputRequests';
+import type { QuestionOwners } from './questionOwners';
 
-/** The requests during which a server may ask something. */
-const MAY_ASK = ['tools/call', 'prompts/get', 'resources/read'];
 const MOST_WAITING = 1_000;
 const MOST_NOTICES = 5;
 const OUTSIDE_CALL = 'it did not come from a call of a tool';
 
 type Declined = { action: 'decline' };
 
-/** Names the call or task that a question belongs to. Other requests have nobody to ask. */
-export type Owner = string | null;
-
-export const ownerOfTask = (taskId: string): string => `task ${taskId}`;
-
 /**
  * Takes the questions that a server before revision 2026-07-28 sends as requests of its own, and
  * keeps each for the call that it belongs to. A question's key is its request id, as JSON.
  */
 export class QuestionDesk {
-	/** Another process has left a request unanswered in the same session. */
-	hasUnansweredElsewhere = false;
-	/** The SDK reads a request's stream in the async context that sent the request. */
-	private readonly context = new AsyncLocalStorage<Owner>();
-	/** A request that was given up stays here, since the server may still be at work on it. */
-	private readonly unanswered = new Map<string | number, Owner>();
 	private readonly waiting = new Map<string, { owner: string; request: InputRequest }>();
 	private readonly listeners = new Map<string, () => void>();
 	private readonly notices = new Set<string>();
 	private lastAnsweredAt = 0;
 
-	constructor(private readonly transport: Transport) {}
+	constructor(
+		private readonly transport: Transport,
+		private readonly owners: QuestionOwners,
+	) {}
 
 	attach(): void {
-		const { transport } = this;
-		const send = transport.send.bind(transport);
-		const receive = transport.onmessage;
-		transport.onmessage = (message, extra) => {
+		const receive = this.transport.onmessage;
+		this.owners.attach();
+		this.transport.onmessage = (message, extra) => {
 			if ('method' in message && 'id' in message && message.method !== 'ping')
 				return this.take(message);
-			this.note(message);
+			if ('method' in message && message.method === 'notifications/cancelled')
+				this.remove(JSON.stringify(message.params?.requestId));
+			this.owners.note(message);
 			receive?.(message, extra);
 		};
-		transport.send = async (message, options) => {
-			if (!('method' in message && 'id' in message && MAY_ASK.includes(message.method)))
-				return send(message, options);
-			this.unanswered.set(message.id, this.context.getStore() ?? null);
-			try {
-				await send(message, options);
-			} catch (error) {
-				if (findFault(error)?.details.hadNoEffect) this.unanswered.delete(message.id);
-				throw error;
-			}
-		};
-	}
-
-	get hasUnanswered(): boolean {
-		return this.unanswered.size > 0;
 	}
 
 	/** The last moment at which the server had reason to be silent. */
 	get lastWaitedAt(): number {
 		return this.waiting.size > 0 ? Date.now() : this.lastAnsweredAt;
-	}
-
-	sendFor<Result>(owner: Owner, send: () => Result): Result {
-		return this.context.run(owner, send);
 	}
 
 	/** Returns the function that ends it. */
@@ -129,16 +98,6 @@ export class QuestionDesk {
 		if (this.waiting.delete(key)) this.lastAnsweredAt = Date.now();
 	}
 
-	private note(message: JSONRPCMessage): void {
-		if ('method' in message) {
-			const isWithdrawal = message.method === 'notifications/cancelled';
-			if (isWithdrawal) this.remove(JSON.stringify(message.params?.requestId));
-			return;
-		}
-		const isOurOwnFault = 'error' in message && message.error.data instanceof Fault;
-		if (message.id !== undefined && !isOurOwnFault) this.unanswered.delete(message.id);
-	}
-
 	private take(message: JSONRPCRequest): void {
 		const { id, method } = message;
 		const key = JSON.stringify(id);
@@ -160,26 +119,12 @@ export class QuestionDesk {
 	}
 
 	private placeOf(message: JSONRPCRequest): { owner: string } | { reason: string } {
-		const owner = this.ownerOf(message);
+		const owner = this.owners.ownerOf(message, (each) => this.listeners.has(each));
 		if (owner === undefined)
 			return { reason: 'the server did not say which call it belongs to, and that was not clear' };
 		if (owner === null) return { reason: OUTSIDE_CALL };
 		const isFlood =
 			this.waiting.size >= MOST_WAITING || this.questionsOf(owner).length >= LIMITS.inputRequests;
 		return isFlood ? { reason: 'too many others were waiting' } : { owner };
-	}
-
-	private ownerOf({ params }: JSONRPCRequest): Owner | undefined {
-		const task: unknown = params?._meta?.[RELATED_TASK_META_KEY];
-		if (isObject(task) && typeof task.taskId === 'string') return ownerOfTask(task.taskId);
-		const ofStream = this.transport.hasPerRequestStream ? this.context.getStore() : undefined;
-		return ofStream === undefined ? this.onlyPossibleOwner() : ofStream;
-	}
-
-	private onlyPossibleOwner(): Owner | undefined {
-		if (this.unanswered.size !== 1 || this.hasUnansweredElsewhere) return undefined;
-		const [owner] = this.unanswered.values();
-		// While a call is parked, another process may be using the session.
-		return owner === null || this.listeners.has(owner) ? owner : undefined;
 	}
 }

@@ -1,13 +1,14 @@
 import type { Client } from '@modelcontextprotocol/client';
 import { ANY_RESULT } from '../sdkGaps';
-import { ownerOfTask, type QuestionDesk } from './questionDesk';
+import type { QuestionDesk } from './questionDesk';
+import { ownerOfTask } from './questionOwners';
 
 /** The unfinished tasks that this process has started or polled in one session. */
 export class SessionTasks {
-	private readonly unfinished = new Set<string>();
 	private readonly cancelling = new Set<Promise<unknown>>();
 
 	constructor(
+		private readonly unfinished: Set<string>,
 		private readonly client: Client,
 		private readonly questions: QuestionDesk,
 		private readonly timeoutMs: () => number,

@@ -10,7 +10,7 @@ import type { Caller } from './caller';
 import type { TaskState } from './continuation';
 import { readInputRequests } from './inputRequests';
 import { OpenRequest } from './openRequest';
-import { ownerOfTask } from './questionDesk';
+import { ownerOfTask } from './questionOwners';
 
 /** How long a poll waits for the question of a task that says it has one. */
 const QUESTION_WAIT_MS = 5_000;
