@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import MarkdownIt from 'markdown-it';
+import MarkdownIt from 'markdown-it-13';
 import { parse } from 'parse5';
 import { Converter } from 'showdown';
 import { ImageFilter, withoutImages } from '../../core/report/withoutImages';
