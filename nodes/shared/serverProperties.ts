@@ -65,7 +65,7 @@ export const serverOptions: INodeProperties[] = [
 		'longestCall',
 		'Longest Call',
 		DEFAULTS.requestCeilingSeconds,
-		'Seconds after which a call is given up, even if it reports progress',
+		'Seconds after which a call is given up, even if it reports progress. Without this option, a call that the server runs as a task may take 24 hours.',
 	),
 	numberOption(
 		'streamIdleTimeout',

@@ -14,6 +14,7 @@ import {
 import { looseServer, resultReply } from '../support/looseServer';
 import { startProtectedServer } from '../support/oauth';
 import { everything, mcpServer, proxiedEverything, tickets } from '../support/servers';
+import { taskServer } from '../support/stepServers';
 
 useN8n();
 let reference, proxied, bridge;
@@ -39,6 +40,31 @@ const onReference = (parameters, ...items) =>
 	once({ url: `${reference.url}/mcp` }, parameters, ...items);
 const proxyKey = { authentication: 'apiKey', token: 'proxy-key-123' };
 const commandLine = `${EVERYTHING.command} "${EVERYTHING.args[0]}"`;
+
+test.concurrent(
+	"a server's question is declined with a warning, and a task is waited for",
+	async () => {
+		const asked = await onReference(callOf('trigger-elicitation-request', {}));
+		expect(asked.json('Connector')[0]).toMatchObject({
+			text: expect.stringContaining('declined'),
+			warning: expect.stringMatching(
+				/question ".+" was declined: the MCP Connector has nobody to ask/,
+			),
+		});
+		const task = await onReference(callOf('simulate-research-query', { topic: 'tides' }));
+		expect(task.json('Connector')[0].text).toContain('Research Report: tides');
+	},
+);
+
+test.concurrent('Longest Call cancels a task', async () => {
+	const server = await taskServer({ modern: true });
+	const execution = await once(
+		{ url: server.url },
+		{ ...callOf('build_report', {}), options: { longestCall: 1 } },
+	);
+	expect(JSON.stringify(execution.error)).toMatch(/had not ended after 1 s/);
+	expect(await server.tasks[0].status()).toBe('cancelled');
+});
 
 test.concurrent('a list that never ends and an empty result each give a warning', async () => {
 	const { urls } = await looseServer({

@@ -313,6 +313,28 @@ describe('a question inside an open request', () => {
 	});
 });
 
+test.each([true, false])(
+	"a resource's question is declined with a notice (2026-07-28: %s)",
+	async (modern) => {
+		const question = bookingQuestion('Monday');
+		const contents = [{ uri: 'note://1', text: 'read' }];
+		const intercept = ({ method, body }, response) => {
+			if (method !== 'resources/read') return false;
+			const event = (message) => `data: ${JSON.stringify({ jsonrpc: '2.0', ...message })}\n\n`;
+			const result =
+				modern && !body.params.inputResponses
+					? { resultType: 'input_required', inputRequests: { question } }
+					: { contents };
+			response.writeHead(200, { 'content-type': 'text/event-stream' });
+			response.end((modern ? '' : event({ id: 0, ...question })) + event({ id: body.id, result }));
+			return true;
+		};
+		const { client } = execution((await askingServer({ modern, intercept })).url);
+		expect(await client.readResource('note://1')).toEqual({ contents });
+		expect(client.takeNotice()).toMatch(/declined: it did not come from a call/);
+	},
+);
+
 test('after the error that asks for a visit, the call is sent again only if the visit is confirmed', async () => {
 	let isSignedIn = false;
 	const guarded = () => {
