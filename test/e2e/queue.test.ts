@@ -5,6 +5,7 @@ import { plan } from '../../scripts/standIns/models/scriptedModel';
 import { kept } from '../support/cleanUp';
 import { agentFlow, installation, n8n, useN8n } from '../support/n8n';
 import { mcpServer } from '../support/servers';
+import { askingServer } from '../support/stepServers';
 
 const QUICK_TO_NOTICE_A_DEAD_WORKER = {
 	QUEUE_WORKER_LOCK_DURATION: '8000',
@@ -36,6 +37,18 @@ async function replace(worker) {
 		expect(n8n.workers.map((worker) => passesOn(worker, id))).not.toContain(0);
 		expect(flow.server.count('initialize')).toBe(1);
 		await until('the session to end', () => flow.server.sessions.size === 0);
+	});
+
+	test("a server's questions are answered on whichever worker resumes the run", async () => {
+		const server = await askingServer({ modern: true });
+		const flow = await agentFlow({ server, toolset: { approval: 'never' } });
+		const days = ['Monday', 'Tuesday', 'Wednesday', 'Thursday', 'Friday'];
+		const id = await flow.start(plan(...days.map((day) => [['book_table', { day }]])));
+		for (const name of days)
+			await decide(await flow.link(), 'accept', { input: { name, seats: 2 } });
+		const [{ toolCalls }] = await flow.answers(id);
+		expect(toolCalls.map(({ outcome }) => outcome)).toEqual(days.map(() => 'success'));
+		expect(n8n.workers.map((worker) => passesOn(worker, id))).not.toContain(0);
 	});
 
 	test('30 executions at once each get their own answers, with every call run once', async () => {
