@@ -2,8 +2,11 @@ import { setUpDemo } from '../../scripts/demo/setUp';
 import { CHROMIUM, launchBrowser, openChat, PHONE, sayInChat } from '../../scripts/n8n/browser';
 import { publishChat, template } from '../../scripts/n8n/templates';
 import { until } from '../../scripts/standIns/http';
+import { MODEL_NAME, plan } from '../../scripts/standIns/models/scriptedModel';
 import { kept } from '../support/cleanUp';
-import { n8n, useN8n } from '../support/n8n';
+import { n8n, serverCredential, useN8n } from '../support/n8n';
+import { scriptedModel } from '../support/servers';
+import { bookingQuestion, taskServer } from '../support/stepServers';
 import { install } from '../support/tasks';
 
 const HOSTILE =
@@ -46,5 +49,31 @@ const button = (page, name) => page.getByRole('button', { name, exact: true });
 		expect(
 			JSON.stringify((await n8n.finished(results[0].id)).data.resultData.runData.Memory),
 		).toContain('calls_made');
+	});
+
+	test("the chat says that a task runs, leads to its server's form, and gives the answer", async () => {
+		const server = await taskServer({ modern: true, pollMs: 1_000 });
+		const { provider, type, data } = (await scriptedModel()).through('openaiChat');
+		const credentials = {
+			model: await n8n.credential(type, data),
+			server: await serverCredential({ url: server.url }),
+		};
+		const parts = { provider, model: MODEL_NAME, credentials };
+		const { url } = await publishChat(n8n, template('chat-approval', parts));
+		const page = await openChat(browser, url, await install('installChatWidget'), PHONE);
+		const fromBot = page.locator('.chat-message-from-bot');
+
+		await sayInChat(page, plan([['build_report', {}]]));
+		await button(page, 'Accept').click();
+		await fromBot.getByText('It is running on the server').first().waitFor();
+		const asked = server.tasks[0].ask(bookingQuestion('Friday'));
+		await button(page, 'Decline').waitFor();
+		const form = await browser.newPage(PHONE);
+		await form.goto(await fromBot.last().locator('a').getAttribute('href'));
+		await form.getByLabel('name').fill('Guest');
+		await button(form, 'Answer').click();
+		expect(await asked).toMatchObject({ content: { name: 'Guest' } });
+		await server.tasks[0].finish('42 pages');
+		await fromBot.getByText('42 pages').waitFor();
 	});
 });

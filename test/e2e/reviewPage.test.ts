@@ -11,6 +11,7 @@ import { agentFlow, useN8n } from '../support/n8n';
 import { startPortal } from '../support/portal';
 import { boardWith, BOOKING, call, question, visit } from '../support/review';
 import { httpServer, mcpServer, tickets } from '../support/servers';
+import { bookingQuestion, taskServer } from '../support/stepServers';
 import { close, ran } from '../support/tickets';
 
 const HOSTILE =
@@ -367,6 +368,24 @@ const violations = async (page) =>
 					/It ran and succeeded.*has ended/,
 				);
 				expect(ran(flow)).toEqual(ids);
+			});
+
+			test("one opened link follows a task to its server's question, and on to its end", async () => {
+				const server = await taskServer({ modern: true, pollMs: 6_000 });
+				const { page } = await review(plan([['build_report', {}]]), { server, options: options() });
+				await button(page, 'Accept').tap();
+				const task = await until('the task', () => server.tasks[0]);
+				await task.report('Copying <b>rows</b>');
+				await page.getByText('The server says: Copying <b>rows</b>').waitFor();
+				const asked = task.ask(bookingQuestion('Friday'));
+				await page.getByLabel('name').fill('Guest');
+				await button(page, 'Answer').tap();
+				expect(await asked).toEqual({ action: 'accept', content: { name: 'Guest', seats: 2 } });
+				await page.getByText('It is running on the server').waitFor();
+				await task.finish('done');
+				await page
+					.getByText(`The question was answered by ${OPS}. It ran and succeeded.`)
+					.waitFor();
 			});
 
 			test('after a lost reply, it says that the call ran', async () => {

@@ -14,6 +14,7 @@ import {
 } from '../../core/review/messages/slackMessage';
 import { checkSlackSignature } from '../../core/review/messages/slackSignature';
 import { visibleJson } from '../../core/review/visible';
+import { postRequest } from '../../nodes/WaitForApproval/channels/slackPosts';
 import { SEEDED } from '../support/core';
 import { inEveryField, outsideText } from '../support/outsideText';
 import { buttonsOf, errorIn, signatureOf, wordsOf } from '../support/slack';
@@ -121,6 +122,20 @@ test("Slack tells of an answer and a task's progress, and makes no mention of th
 	const message = slackOutcome({ ...decided([asking()], 'ops'), reports });
 	expect(wordsOf(message)).toMatch(/Answered.*own words: Ask U012345678.*29% done/s);
 	expect(JSON.stringify(message)).not.toContain('user_id');
+});
+
+test('a question is not sent to a Slack channel whose link could not answer it', async () => {
+	const message = {
+		...invitation([asking()]),
+		approver: { name: '#ops', isGroup: true },
+		portal: { hasSlackButtons: true },
+		identityNeededBy: 'Exclude Approvers',
+		thread: [],
+		link: () => LINK,
+	};
+	await expect(postRequest(async () => ({}), '#ops', message)).rejects.toThrow(
+		/cannot be answered with a button.*Exclude Approvers/,
+	);
 });
 
 describe('a mail', () => {

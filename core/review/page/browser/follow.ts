@@ -8,6 +8,7 @@ export const BY_MESSAGE = 'Any further request comes by message.';
 
 const FIRST_PAUSE_MS = 500;
 const LONGEST_PAUSE_MS = 15_000;
+const REWATCH_MS = 2_000;
 const LAST_WORD_MS = 5_000;
 
 export function isOver({ phase }: Partial<Progress>): boolean {
@@ -52,7 +53,8 @@ export async function follow(next: string, firstWatch: Watch): Promise<void> {
 		if (found && isOver(found)) return sayWhatFollows(lastWords(found));
 		progress = found ?? progress;
 		if (watch.isPending) continue;
-		if (!found) await pause(pauseMs);
+		// Between the polls of a task there are only a few seconds in which n8n takes a watch.
+		if (!found) await pause(kind === 'failed' ? pauseMs : Math.min(pauseMs, REWATCH_MS));
 		watch = await startWatch();
 	}
 }
