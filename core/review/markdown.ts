@@ -21,11 +21,14 @@ export function codeBlock(text: string): string {
 	return `${fence}\n${text}\n${fence}`;
 }
 
-export function finishedLines(calls: FinishedCall[]): string {
+type DescribedCall = FinishedCall & { args?: string; wasEdited?: boolean };
+
+export function finishedLines(calls: DescribedCall[]): string {
 	return calls
-		.map(({ server, tool, status, outcome, durationMs }) => {
+		.map(({ server, tool, status, outcome, durationMs, args, wasEdited }) => {
 			const facts = [
 				status,
+				wasEdited ? 'edited' : '',
 				outcome ?? 'not run',
 				durationMs === null ? '' : `${Number(durationMs)} ms`,
 			];
@@ -33,7 +36,8 @@ export function finishedLines(calls: FinishedCall[]): string {
 				.filter(Boolean)
 				.join(', ')
 				.replace(/[^\w ,]/g, '');
-			return `- ${inlineCode(tool)}${server && ` on ${inlineCode(server)}`}: ${words}`;
+			const place = server && ` on ${inlineCode(server)}`;
+			return `- ${inlineCode(tool)}${place}${args ? ` with ${inlineCode(args)}` : ''}: ${words}`;
 		})
 		.join('\n');
 }

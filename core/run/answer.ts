@@ -4,14 +4,14 @@ import { ranOf, type SettledCall } from '../calls/call';
 import type { JsonObject } from '../json';
 import type { ResultFile } from '../mcp/result';
 import type { Usage } from '../models/model';
+import { callSummary } from '../report/callSummary';
 import { withoutImages } from '../report/withoutImages';
-import { finishedLines } from '../review/markdown';
 import { shorten } from '../text';
 import { Toolbox } from '../tools/toolbox';
-import { finishedCall } from '../waiting/dispatch';
 import { type Ending, type Question, type Run, settledCalls } from './state';
 
 export type Answer = {
+	question: string;
 	output: string;
 	finishReason: Ending['finishReason'];
 	errorMessage: string | null;
@@ -56,11 +56,12 @@ export function answerOf(run: Run, question: Question): Answer {
 	const setup = question.setup === undefined ? undefined : run.setups[question.setup];
 	const calls = auditedCalls(question);
 	return {
+		question: question.text,
 		...endingFields(question),
 		toolCalls: calls.map((call) => auditRow(question.text, call)),
 		sources: [...new Set(calls.filter(outcomeOf).map(({ server }) => server))],
 		usage: { ...question.usage },
-		summary: finishedLines(calls.map(finishedCall)),
+		summary: setup && calls.length > 0 ? callSummary(Toolbox.of(run, setup), calls) : '',
 		warnings: [
 			...(setup?.warnings ?? []),
 			...question.warnings,

@@ -1,12 +1,13 @@
 import type { IDataObject, IExecuteFunctions, INodeExecutionData } from 'n8n-workflow';
-import { answerOf, filesOf } from '../../core/run/answer';
+import { answerOf } from '../../core/run/answer';
 import type { Run } from '../../core/run/state';
 import { Fault } from '../../core/fault';
 import type { Outgoing } from '../../core/waiting/dispatch';
 import { attributeOutputTo } from '../shared/internals/nodeContext';
 import { toNodeError } from '../shared/nodeError';
-import { binaryOf, showWarnings } from '../shared/output';
+import { showWarnings } from '../shared/output';
 import { pairedWith } from '../shared/pairing';
+import { answerItems } from './answerItem';
 import type { Origin } from './runStore';
 
 export function approvalOutput(origin: Origin, outgoing: Outgoing[]): INodeExecutionData[][] {
@@ -41,18 +42,11 @@ export async function answerOutput(
 					`${faults.length} of ${run.questions.length} questions failed. The first: ${faults[0].message}`,
 				]
 			: [];
+	const itemOf = answerItems(context, origin, run);
 	for (const [index, question] of run.questions.entries()) {
 		const answer = answerOf(run, question);
-		const json =
-			answer.errorMessage && node.onError === 'continueErrorOutput'
-				? { error: answer.errorMessage, details: answer }
-				: answer;
 		warnings.push(...answer.warnings);
-		items.push({
-			json: json as IDataObject,
-			...(await binaryOf(context, filesOf(question))),
-			pairedItem: pairedWith(origin.source, index),
-		});
+		items.push(await itemOf(answer, index));
 	}
 	showWarnings(context, warnings);
 	attributeOutputTo(context, origin.source);

@@ -255,6 +255,19 @@ const runOptions: INodeProperties[] = [
 	),
 ];
 
+const answerOptions: INodeProperties[] = [
+	switchOption(
+		'includeHtml',
+		'Include HTML',
+		'Whether the Answer also comes as "html", ready for a mail, with its tables and images',
+	),
+	switchOption(
+		'includeInput',
+		'Include Input Fields',
+		'Whether the Answer has the fields of its input item, under "input"',
+	),
+].map((option) => ({ ...option, noDataExpression: true }));
+
 export const properties: INodeProperties[] = [
 	{
 		displayName:
@@ -298,5 +311,5 @@ export const properties: INodeProperties[] = [
 		placeholder: 'e.g. Which tickets are still open?',
 		hint: 'Each input item is a question of its own',
 	},
-	optionsCollection([...modeOptions, ...modelOptions, ...runOptions]),
+	optionsCollection([...modeOptions, ...modelOptions, ...runOptions, ...answerOptions]),
 ];

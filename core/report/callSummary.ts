@@ -1,0 +1,22 @@
+import { visibleArgs } from '../calls/arguments';
+import type { SettledCall } from '../calls/call';
+import { finishedLines } from '../review/markdown';
+import type { Toolbox } from '../tools/toolbox';
+import { finishedCall } from '../waiting/dispatch';
+import { argumentLabels } from './argumentLabels';
+
+/** A Markdown line for each call. Readers of an answer see it, so hidden and fixed arguments are left out. */
+export function callSummary(toolbox: Toolbox, calls: SettledCall[]): string {
+	const labels = new Map<SettledCall, string>();
+	for (const alike of Map.groupBy(calls, ({ server, tool }) => `${server}/${tool}`).values()) {
+		const written = argumentLabels(alike.map((call) => visibleArgs(toolbox, call)));
+		alike.forEach((call, index) => labels.set(call, written[index]));
+	}
+	return finishedLines(
+		calls.map((call) => ({
+			...finishedCall(call),
+			args: labels.get(call),
+			wasEdited: call.requestedArgs !== undefined,
+		})),
+	);
+}

@@ -1,0 +1,42 @@
+import { setImmediate } from 'node:timers/promises';
+import type { IBinaryKeyData } from 'n8n-workflow';
+import type { Answer } from '../../core/run/answer';
+
+export interface MailParts {
+	fields: { html: string; inlineImages: string[] };
+	binary: IBinaryKeyData;
+}
+
+/** What mail clients show. An SVG could also make its reader fetch something. */
+const EXTENSIONS = new Map([
+	['image/png', 'png'],
+	['image/jpeg', 'jpg'],
+	['image/gif', 'gif'],
+	['image/webp', 'webp'],
+]);
+
+/**
+ * The Answer's HTML, and its images under second names. Send Email takes an attachment's content id from
+ * the name of its binary field, so these contain `answerId` and clash with no other Answer's in the mail.
+ */
+export async function mailParts(
+	answer: Answer,
+	answerId: string,
+	files: IBinaryKeyData = {},
+): Promise<MailParts> {
+	const { answerHtml } = await import('../../core/report/answerHtml');
+	// A batch is rendered one answer at a time, with n8n's other work in between.
+	await setImmediate();
+	const binary: IBinaryKeyData = {};
+	const images = Object.entries(files).flatMap(([name, file]) => {
+		const extension = EXTENSIONS.get(file.mimeType);
+		if (!extension) return [];
+		const contentId = `${name}_${answerId}`;
+		// The mail gets the image's type from this name alone.
+		binary[contentId] = { ...file, fileName: `${contentId}.${extension}` };
+		const description = name === 'chart' ? 'Chart of the answer' : 'Image from a tool';
+		return { contentId, description };
+	});
+	const inlineImages = Object.keys(binary);
+	return { fields: { html: answerHtml(answer, images), inlineImages }, binary };
+}
