@@ -1,4 +1,5 @@
 import { execFile } from 'node:child_process';
+import { setMaxListeners } from 'node:events';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import {
@@ -14,7 +15,12 @@ import { mcpServer, object, text, thirdParty } from './servers';
 export const BOOKING = object({ name: text, seats: { type: 'integer', default: 2 } }, ['name']);
 /** Nothing listens there. */
 export const SIGN_IN_URL = 'http://127.0.0.1:9/sign-in';
-const HOUR_MS = 3_600_000;
+
+/** The SDK's server keeps the timers of its questions, which would keep Jest from ending. */
+const fileEnd = new AbortController();
+setMaxListeners(Infinity, fileEnd.signal);
+afterAll(() => fileEnd.abort());
+const PATIENTLY = { timeout: 3_600_000, signal: fileEnd.signal };
 
 export const elicitation = (params) => ({ method: 'elicitation/create', params });
 export const bookingQuestion = (day) =>
@@ -27,8 +33,8 @@ export const booked = (day, { action, content }) =>
 		: `not booked on ${day}: ${action}`;
 
 /** Asks inside the open request, on that request's own stream. */
-export const askInRequest = ({ sdk }, question, timeout = HOUR_MS) =>
-	sdk.request.sendRequest(question, ElicitResultSchema, { timeout });
+export const askInRequest = ({ sdk }, question, timeout = PATIENTLY.timeout) =>
+	sdk.request.sendRequest(question, ElicitResultSchema, { ...PATIENTLY, timeout });
 
 /**
  * A server whose `book_table({day})` asks for a form and whose `sign_in()` asks for a visit. With
@@ -103,7 +109,7 @@ function olderTasks(pollMs) {
 			report: (words) => store.updateTaskStatus(taskId, 'working', words),
 			async ask(question) {
 				await store.updateTaskStatus(taskId, 'input_required');
-				const options = { relatedTask: { taskId }, timeout: HOUR_MS };
+				const options = { ...PATIENTLY, relatedTask: { taskId } };
 				const answer = await request.sendRequest(question, ElicitResultSchema, options);
 				await store.updateTaskStatus(taskId, 'working');
 				return answer;
