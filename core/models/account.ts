@@ -55,6 +55,7 @@ export function accountSource(account: ModelAccount, clock: Clock): ModelSource 
 	return {
 		label: api.label,
 		secrets: [account.apiKey, ...Object.values(account.headers).map(withoutScheme)],
+		identify: ({ model }) => ({ name: model, address: account.baseUrl }),
 		load: async () => (await api.load()).createAdapter(connection),
 	};
 }

@@ -4,6 +4,7 @@ import { anthropicRequest } from './anthropicRequest';
 import { type ModelAdapter, type ModelConnection, type ModelReply, SDK_OPTIONS } from './model';
 import { embeddedFault } from './modelFault';
 import { callIds, type IdSource, replayableName } from './replayable';
+import { type Metered, reportedName, tokenCount, usageFrom } from './usage';
 
 const ENDINGS: Record<string, ModelReply['ending']> = {
 	end_turn: 'complete',
@@ -25,13 +26,29 @@ function replayable(content: Anthropic.ContentBlock[]): Anthropic.ContentBlock[]
 		});
 }
 
+function meter({ model, usage }: Anthropic.Message): Metered {
+	const cachedInputTokens = tokenCount(usage?.cache_read_input_tokens);
+	const cacheWriteTokens = tokenCount(usage?.cache_creation_input_tokens);
+	return {
+		model: reportedName(model),
+		hourCacheWriteTokens: tokenCount(usage?.cache_creation?.ephemeral_1h_input_tokens),
+		usage: usageFrom({
+			// Unlike the others, Anthropic leaves cached tokens out of `input_tokens`.
+			inputTokens: tokenCount(usage?.input_tokens) + cachedInputTokens + cacheWriteTokens,
+			cachedInputTokens,
+			cacheWriteTokens,
+			outputTokens: usage?.output_tokens,
+			reasoningTokens: usage?.output_tokens_details?.thinking_tokens,
+		}),
+	};
+}
+
 function readReply(message: Anthropic.Message, idFor: IdSource): ModelReply {
-	const { stop_reason: stop, usage } = message;
+	const { stop_reason: stop } = message;
 	if ('error' in message && message.error) throw embeddedFault(message.error);
 	const content = message.content.map((block) =>
 		block.type === 'tool_use' ? { ...block, id: idFor(block.id) } : block,
 	);
-	const cachedInputTokens = usage?.cache_read_input_tokens ?? 0;
 	return {
 		ending: ENDINGS[String(stop)] ?? 'garbled',
 		reason: String(stop),
@@ -40,13 +57,7 @@ function readReply(message: Anthropic.Message, idFor: IdSource): ModelReply {
 			.filter((block) => block.type === 'tool_use')
 			.map(({ id, name, input }) => ({ id, name, args: input })),
 		native: replayable(content),
-		usage: {
-			// Unlike the others, Anthropic leaves cached tokens out of `input_tokens`.
-			inputTokens:
-				(usage?.input_tokens ?? 0) + cachedInputTokens + (usage?.cache_creation_input_tokens ?? 0),
-			cachedInputTokens,
-			outputTokens: usage?.output_tokens ?? 0,
-		},
+		...meter(message),
 	};
 }
 
@@ -58,11 +69,12 @@ export function createAdapter({ baseUrl, fetch }: ModelConnection): ModelAdapter
 			return models.map(({ id }) => id);
 		},
 		async reply(settings, request) {
-			const { signal, onText } = request;
+			const { signal, onText, onMetered } = request;
 			const body = anthropicRequest(settings, request);
 			const idFor = callIds(request.messages);
 			if (!onText) return readReply(await client.messages.create(body, { signal }), idFor);
 			const stream = client.messages.stream(body, { signal });
+			stream.on('streamEvent', (_event, soFar) => onMetered?.(meter(soFar)));
 			return readReply(await stream.on('text', (text) => onText(text)).finalMessage(), idFor);
 		},
 	};

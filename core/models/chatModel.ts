@@ -1,21 +1,35 @@
 import { isObject } from '../json';
+import { addressOf } from './chatModelAddress';
 import { type ChatModel, type NodeReply, turnOffRetries } from './chatModelNode';
 import { readNodeReply } from './chatModelReply';
 import { chatModelMessages, formsFor } from './chatModelRequest';
+import { meterNodeReply } from './chatModelUsage';
 import { joinGeminiResults } from './geminiNode';
-import { type ModelAdapter, type ModelSource, withoutScheme } from './model';
+import {
+	type ModelAdapter,
+	type ModelReply,
+	type ModelRequest,
+	type ModelSource,
+	withoutScheme,
+} from './model';
 
 async function follow(
-	pieces: AsyncIterable<NodeReply>,
-	onText: (text: string) => void,
-): Promise<NodeReply> {
+	stream: AsyncIterable<NodeReply>,
+	{ onText, onMetered }: ModelRequest,
+): Promise<ModelReply> {
+	const pieces: NodeReply[] = [];
 	let reply: NodeReply | undefined;
-	for await (const piece of pieces) {
-		if (piece.text) onText(piece.text);
-		reply = reply ? reply.concat(piece) : piece;
+	try {
+		for await (const piece of stream) {
+			if (piece.text) onText?.(piece.text);
+			pieces.push(piece);
+			reply = reply ? reply.concat(piece) : piece;
+		}
+	} finally {
+		if (reply) onMetered?.(meterNodeReply(reply, pieces));
 	}
 	if (!reply) throw new Error('the stream was empty');
-	return reply;
+	return readNodeReply(reply, pieces);
 }
 
 /** The node has its own model and settings, so ours are not used. */
@@ -30,7 +44,7 @@ function createAdapter(model: ChatModel): ModelAdapter {
 			const bound = tools.length > 0 ? model.bindTools(forms.tools(tools)) : model;
 			const messages = chatModelMessages(forms, request);
 			if (!onText) return readNodeReply(await bound.invoke(messages, { signal }));
-			return readNodeReply(await follow(await bound.stream(messages, { signal }), onText));
+			return follow(await bound.stream(messages, { signal }), request);
 		},
 	};
 }
@@ -52,6 +66,7 @@ export function chatModelSource(nodeName: string, model: ChatModel): ModelSource
 	return {
 		label: `"${nodeName}"`,
 		secrets: secretsOf(model),
+		identify: () => ({ name: model.model ?? nodeName, address: addressOf(model) }),
 		load: async () => createAdapter(model),
 	};
 }

@@ -21,7 +21,8 @@ export interface NodeReply {
 		input_tokens?: number;
 		output_tokens?: number;
 		total_tokens?: number;
-		input_token_details?: { cache_read?: number };
+		input_token_details?: { cache_read?: number; cache_creation?: number };
+		output_token_details?: { reasoning?: number };
 	};
 	concat(next: NodeReply): NodeReply;
 }
@@ -42,6 +43,11 @@ export interface ChatModel extends Runnable, Retrying {
 	_llmType(): string;
 	/** What the node made it from. */
 	lc_kwargs?: JsonObject;
+	model?: string;
+	/** Where requests go, on the models of OpenAI, Anthropic and Bedrock. */
+	clientConfig?: { baseURL?: string };
+	apiUrl?: string;
+	region?: string;
 	/** These four are on OpenAI's model, which many nodes use. */
 	_useResponsesApi?(options: object): boolean;
 	fields?: Retrying;

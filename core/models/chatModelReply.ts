@@ -1,6 +1,7 @@
 import { isObject } from '../json';
 import type { NodeCall, NodeReply } from './chatModelNode';
-import type { ModelReply, RequestedCall, Usage } from './model';
+import { meterNodeReply } from './chatModelUsage';
+import type { ModelReply, RequestedCall } from './model';
 
 /** LangChain leaves the reason for an ending under each provider's own name. */
 const REASON_KEYS = ['finish_reason', 'finishReason', 'stop_reason', 'stopReason', 'done_reason'];
@@ -58,23 +59,13 @@ function nativeOf(reply: NodeReply): unknown {
 	return JSON.parse(JSON.stringify(turn));
 }
 
-function usageOf({ usage_metadata: usage = {} }: NodeReply): Usage {
-	const { input_tokens: input = 0, output_tokens: output = 0, total_tokens: total = 0 } = usage;
-	return {
-		inputTokens: input,
-		cachedInputTokens: Math.min(input, usage.input_token_details?.cache_read ?? 0),
-		// Gemini's thinking is only in the total.
-		outputTokens: Math.max(output, total - input),
-	};
-}
-
-export function readNodeReply(reply: NodeReply): ModelReply {
+export function readNodeReply(reply: NodeReply, pieces?: NodeReply[]): ModelReply {
 	const calls = [...(reply.tool_calls ?? []), ...(reply.invalid_tool_calls ?? [])];
 	return {
 		...endingOf(reply),
 		text: reply.text,
 		calls: calls.map((call) => requested(reply, call)),
 		native: nativeOf(reply),
-		usage: usageOf(reply),
+		...meterNodeReply(reply, pieces),
 	};
 }

@@ -1,10 +1,11 @@
 import { isObject, type JsonObject, objectsIn } from '../json';
 import { type ChatCall, distinctCalls, readCall, StreamedCalls, textOrEmpty } from './chatCalls';
 import { addReasoning } from './chatReasoning';
-import type { ModelReply, Usage } from './model';
+import type { ModelReply } from './model';
 import { embeddedFault } from './modelFault';
 import { earlyEndFault } from './openaiClient';
 import { type IdSource, replayableArguments, replayableName } from './replayable';
+import { type Metered, reportedName, type Usage, usageFrom } from './usage';
 
 /** Servers have many words for a good end, so only the bad ones are listed. */
 const BAD_ENDINGS: Array<[RegExp, ModelReply['ending']]> = [
@@ -25,12 +26,15 @@ function spokenText(content: unknown): string {
 
 function readUsage(usage: JsonObject): Usage {
 	const [details] = objectsIn(usage.prompt_tokens_details);
-	const count = (value: unknown): number => Number(value) || 0;
-	return {
-		inputTokens: count(usage.prompt_tokens ?? usage.input_tokens),
-		cachedInputTokens: count(details?.cached_tokens ?? usage.prompt_cache_hit_tokens),
-		outputTokens: count(usage.completion_tokens ?? usage.output_tokens),
-	};
+	const [outputDetails] = objectsIn(usage.completion_tokens_details);
+	return usageFrom({
+		inputTokens: usage.prompt_tokens ?? usage.input_tokens,
+		cachedInputTokens: details?.cached_tokens ?? usage.prompt_cache_hit_tokens,
+		cacheWriteTokens: details?.cache_write_tokens ?? usage.cache_creation_input_tokens,
+		outputTokens: usage.completion_tokens ?? usage.output_tokens,
+		reasoningTokens: outputDetails?.reasoning_tokens,
+		totalTokens: usage.total_tokens,
+	});
 }
 
 /** What has arrived of a reply. A whole reply is one piece, whose calls need no joining. */
@@ -38,15 +42,21 @@ class Draft {
 	text = '';
 	finish = '';
 	private refusal = '';
-	private usage: JsonObject = {};
+	private readonly metered: Metered = { usage: usageFrom({}) };
 	private readonly reasoning = new Map<string, unknown>();
+
+	constructor(private readonly onMetered?: (soFar: Metered) => void) {}
 
 	/** Takes what a body or a chunk holds around its message, and gives the choice. */
 	addEnvelope(body: JsonObject): JsonObject {
 		const [choice = {}] = objectsIn(body.choices);
+		const [usage] = objectsIn(body.usage ?? choice.usage);
+		this.metered.model ??= reportedName(body.model);
+		this.metered.serviceTier ??= reportedName(body.service_tier);
+		if (usage) this.metered.usage = readUsage(usage);
+		this.onMetered?.(this.metered);
 		const error = body.error || choice.error || (body.object === 'error' && body);
 		if (error) throw embeddedFault(error);
-		this.usage = objectsIn(body.usage ?? choice.usage)[0] ?? this.usage;
 		this.finish = textOrEmpty(choice.finish_reason) || this.finish;
 		return choice;
 	}
@@ -81,7 +91,7 @@ class Draft {
 				...Object.fromEntries(this.reasoning),
 				...(calls.length > 0 && { tool_calls: toolCalls }),
 			},
-			usage: readUsage(this.usage),
+			...this.metered,
 		};
 	}
 }
@@ -114,8 +124,9 @@ export async function readStreamedReply(
 	events: AsyncIterable<{ event: string | null; data: string }>,
 	idFor: IdSource,
 	onText?: (text: string) => void,
+	onMetered?: (soFar: Metered) => void,
 ): Promise<ModelReply> {
-	const draft = new Draft();
+	const draft = new Draft(onMetered);
 	const calls = new StreamedCalls();
 	let last: JsonObject = {};
 	let isDone = false;

@@ -3,8 +3,12 @@ import { isObject } from '../json';
 import { geminiRequest } from './geminiRequest';
 import { DUMMY_KEY, type ModelAdapter, type ModelConnection, type ModelReply } from './model';
 import { callIds, type IdSource } from './replayable';
+import { type Metered, reportedName, tokenCount, usageFrom } from './usage';
 
-type Reply = Pick<GenerateContentResponse, 'candidates' | 'promptFeedback' | 'usageMetadata'>;
+type Reply = Pick<
+	GenerateContentResponse,
+	'candidates' | 'promptFeedback' | 'usageMetadata' | 'modelVersion'
+>;
 
 const REFUSAL = /SAFETY|RECITATION|BLOCKLIST|PROHIBITED|SPII|LANGUAGE/;
 
@@ -33,10 +37,20 @@ function replayable(parts: Part[]): Part[] {
 		});
 }
 
-function readReply(
-	{ candidates, promptFeedback, usageMetadata: usage }: Reply,
-	idFor: IdSource,
-): ModelReply {
+function meter({ modelVersion, usageMetadata: usage }: Reply): Metered {
+	return {
+		model: reportedName(modelVersion),
+		usage: usageFrom({
+			inputTokens: tokenCount(usage?.promptTokenCount) + tokenCount(usage?.toolUsePromptTokenCount),
+			cachedInputTokens: usage?.cachedContentTokenCount,
+			outputTokens: tokenCount(usage?.candidatesTokenCount) + tokenCount(usage?.thoughtsTokenCount),
+			reasoningTokens: usage?.thoughtsTokenCount,
+		}),
+	};
+}
+
+function readReply(reply: Reply, idFor: IdSource): ModelReply {
+	const { candidates, promptFeedback } = reply;
 	const { content, finishReason } = candidates?.[0] ?? {};
 	const parts = (content?.parts ?? []).map((part) => withDistinctId(part, idFor));
 	const reason = promptFeedback?.blockReason ?? finishReason ?? 'no candidate';
@@ -48,11 +62,7 @@ function readReply(
 			call ? [{ id: call.id, name: call.name ?? '', args: call.args }] : [],
 		),
 		native: { role: 'model', parts: replayable(parts) },
-		usage: {
-			inputTokens: usage?.promptTokenCount ?? 0,
-			cachedInputTokens: usage?.cachedContentTokenCount ?? 0,
-			outputTokens: (usage?.candidatesTokenCount ?? 0) + (usage?.thoughtsTokenCount ?? 0),
-		},
+		...meter(reply),
 	};
 }
 
@@ -60,10 +70,11 @@ function readReply(
 async function follow(
 	chunks: AsyncIterable<Reply>,
 	onText: (text: string) => void,
+	onMetered?: (soFar: Metered) => void,
 ): Promise<Reply> {
 	const parts: Part[] = [];
 	const reply: Reply = {};
-	for await (const { candidates, promptFeedback, usageMetadata } of chunks) {
+	for await (const { candidates, promptFeedback, usageMetadata, modelVersion } of chunks) {
 		const { content, finishReason = reply.candidates?.[0].finishReason } = candidates?.[0] ?? {};
 		const added = content?.parts ?? [];
 		parts.push(...added);
@@ -71,6 +82,8 @@ async function follow(
 		reply.candidates = [{ content: { role: 'model', parts }, finishReason }];
 		reply.promptFeedback ??= promptFeedback;
 		reply.usageMetadata = usageMetadata ?? reply.usageMetadata;
+		reply.modelVersion ??= modelVersion;
+		onMetered?.(meter(reply));
 	}
 	return reply;
 }
@@ -95,10 +108,10 @@ export function createAdapter({ baseUrl, fetch }: ModelConnection): ModelAdapter
 				.map(({ name = '' }) => name.replace(/^models\//, ''));
 		},
 		async reply(settings, asked) {
-			const { onText } = asked;
+			const { onText, onMetered } = asked;
 			const request = geminiRequest(settings, asked);
 			const reply = onText
-				? await follow(await models.generateContentStream(request), onText)
+				? await follow(await models.generateContentStream(request), onText, onMetered)
 				: await models.generateContent(request);
 			return readReply(reply, callIds(asked.messages));
 		},

@@ -1,5 +1,6 @@
 import type { JsonObject } from '../json';
 import type { Fetch } from '../net/guardedFetch';
+import type { Metered } from './usage';
 
 export interface ModelTool {
 	name: string;
@@ -83,16 +84,11 @@ export interface ModelRequest {
 	signal: AbortSignal;
 	/** Given when the text is to be streamed. */
 	onText?(text: string): void;
+	/** Told of tokens as soon as they are reported, since they count even if the reply then fails. */
+	onMetered?(soFar: Metered): void;
 }
 
-export interface Usage {
-	/** The cached ones included. */
-	inputTokens: number;
-	cachedInputTokens: number;
-	outputTokens: number;
-}
-
-export interface ModelReply {
+export interface ModelReply extends Metered {
 	/**
 	 * `interim` is commentary before the real answer. `garbled` may go right on a second try;
 	 * `refused` will not.
@@ -104,7 +100,6 @@ export interface ModelReply {
 	calls: RequestedCall[];
 	/** Null if the turn is to be retold from its text and calls. */
 	native: unknown;
-	usage: Usage;
 }
 
 export const REASONING_EFFORTS = ['low', 'medium', 'high'] as const;
@@ -136,11 +131,18 @@ export interface ModelAdapter {
 	listModels(): Promise<string[]>;
 }
 
+/** What a price is looked up by. */
+export interface ModelIdentity {
+	name: string;
+	address?: string;
+}
+
 /** A way to reach a model: an account with an API, or one of n8n's Chat Model nodes. */
 export interface ModelSource {
 	label: string;
 	/** Masked in every error. */
 	secrets: string[];
+	identify(settings: ModelSettings): ModelIdentity;
 	load(): Promise<ModelAdapter>;
 }
 

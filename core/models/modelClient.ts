@@ -4,10 +4,12 @@ import { Fault, toFault } from '../fault';
 import { DEFAULTS } from '../limits';
 import { lazy } from '../memo';
 import { Outage, type OutagePolicy } from '../net/outage';
+import { type Charge, chargeFor, type GivenPrices } from '../report/costOfRequest';
 import { redactor } from '../secrets';
 import type { ModelAdapter, ModelReply, ModelRequest, ModelSettings, ModelSource } from './model';
 import { replyFault } from './modelFault';
 import type { Pacer } from './pacer';
+import { type Metered, totalTokens } from './usage';
 import { WrittenReplyReader } from './writtenReply';
 
 export interface ModelOptions {
@@ -18,16 +20,28 @@ export interface ModelOptions {
 	retries?: number;
 	/** Another model can take over, so an outage is waited for only briefly. */
 	hasFallback?: boolean;
+	prices?: GivenPrices;
 	signal?: AbortSignal;
 }
 
-export interface Asking extends Omit<ModelRequest, 'signal' | 'onText'> {
+export interface Asking extends Omit<ModelRequest, 'signal' | 'onText' | 'onMetered'> {
 	/** Given when the text is to be streamed. Each attempt calls it, since each starts the text anew. */
 	beginText?(): (text: string) => void;
+	/** Throws if an attempt that has waited for its turn may no longer be sent. */
+	beforeSending?(): void;
+	/** Told of an attempt that failed after its tokens were reported. */
+	onLostReply?(charge: Charge): void;
+}
+
+export type ChargedReply = ModelReply & Charge;
+
+interface AttemptHooks {
+	before?(): void;
+	afterFailure?(): Promise<void>;
 }
 
 export interface Model {
-	reply(settings: ModelSettings, asking: Asking): Promise<ModelReply>;
+	reply(settings: ModelSettings, asking: Asking): Promise<ChargedReply>;
 	listModels(): Promise<string[]>;
 }
 
@@ -59,6 +73,7 @@ export function connectModel(source: ModelSource, options: ModelOptions): Model 
 	async function send<Result>(
 		model: string,
 		request: (adapter: ModelAdapter, signal: AbortSignal) => Promise<Result>,
+		hooks: AttemptHooks = {},
 	): Promise<Result> {
 		const loaded = await adapter();
 		const assertQuotaLeft = (): void => {
@@ -66,11 +81,13 @@ export function connectModel(source: ModelSource, options: ModelOptions): Model 
 		};
 		async function attempt(): Promise<Result> {
 			assertQuotaLeft();
+			hooks.before?.();
 			return withDeadline({ milliseconds: timeoutMs, signal, fault }, (deadline) =>
 				request(loaded, deadline),
-			).catch((error: unknown) => {
+			).catch(async (error: unknown) => {
 				const failure = replyFault(source.label, error, clock.now());
 				if (failure.code === 'quota') usedUp.set(model, failure);
+				await hooks.afterFailure?.();
 				throw failure;
 			});
 		}
@@ -82,11 +99,36 @@ export function connectModel(source: ModelSource, options: ModelOptions): Model 
 		}
 	}
 
+	async function reply(settings: ModelSettings, asking: Asking): Promise<ChargedReply> {
+		const { beginText, beforeSending, onLostReply, ...request } = asking;
+		const charge = (metered: Metered): Promise<Charge> =>
+			chargeFor(source.identify(settings), metered, options.prices ?? {}, clock.now());
+		let unpaid: Metered | undefined;
+		const onMetered = (soFar: Metered): void => {
+			unpaid = soFar;
+		};
+		const given = await send(
+			settings.model,
+			(loaded, deadline) =>
+				reader.reply(loaded, settings, {
+					...request,
+					signal: deadline,
+					onText: beginText?.(),
+					onMetered,
+				}),
+			{
+				before: beforeSending,
+				async afterFailure() {
+					if (unpaid && totalTokens(unpaid.usage) > 0) onLostReply?.(await charge(unpaid));
+					unpaid = undefined;
+				},
+			},
+		);
+		return { ...given, ...(await charge(given)) };
+	}
+
 	return {
-		reply: (settings, { beginText, ...request }) =>
-			send(settings.model, (loaded, deadline) =>
-				reader.reply(loaded, settings, { ...request, signal: deadline, onText: beginText?.() }),
-			),
+		reply,
 		listModels: () => send('', (loaded) => loaded.listModels()),
 	};
 }

@@ -28,12 +28,17 @@ function refusedFields(error: unknown): Array<keyof ChatFields> {
 /** Some servers answer whole when asked for a stream, and some the other way round. */
 async function readResponse(
 	response: Response,
-	{ messages, onText }: ModelRequest,
+	{ messages, onText, onMetered }: ModelRequest,
 ): Promise<ModelReply> {
 	const type = response.headers.get('content-type') ?? '';
 	const idFor = callIds(messages);
 	if (type.includes('event-stream') || (onText && !type.includes('json')))
-		return readStreamedReply(serverSentEvents(response, new AbortController()), idFor, onText);
+		return readStreamedReply(
+			serverSentEvents(response, new AbortController()),
+			idFor,
+			onText,
+			onMetered,
+		);
 	const reply = readWholeReply(await response.json(), idFor);
 	if (reply.text) onText?.(reply.text);
 	return reply;

@@ -14,6 +14,7 @@ import {
 import { embeddedFault } from './modelFault';
 import { answerFormat, earlyEndFault, listOpenaiModels, openaiClient } from './openaiClient';
 import { callIds, type IdSource, replayableArguments, replayableName } from './replayable';
+import { type Metered, reportedName, usageFrom } from './usage';
 
 type InputItem = OpenAI.Responses.ResponseInputItem;
 type Reply = OpenAI.Responses.Response;
@@ -74,8 +75,22 @@ function replayable(output: Reply['output']): Reply['output'] {
 	});
 }
 
+function meter({ model, service_tier: tier, usage }: Reply): Metered {
+	return {
+		model: reportedName(model),
+		serviceTier: reportedName(tier),
+		usage: usageFrom({
+			inputTokens: usage?.input_tokens,
+			cachedInputTokens: usage?.input_tokens_details?.cached_tokens,
+			cacheWriteTokens: usage?.input_tokens_details?.cache_write_tokens,
+			outputTokens: usage?.output_tokens,
+			reasoningTokens: usage?.output_tokens_details?.reasoning_tokens,
+		}),
+	};
+}
+
 function readReply(reply: Reply, idFor: IdSource): ModelReply {
-	const { error, usage } = reply;
+	const { error } = reply;
 	if (error) throw embeddedFault(error);
 	const output = reply.output.map((item) =>
 		item.type === 'function_call' ? { ...item, call_id: idFor(item.call_id) } : item,
@@ -94,17 +109,14 @@ function readReply(reply: Reply, idFor: IdSource): ModelReply {
 		text: parts.map((part) => (part.type === 'output_text' ? part.text : '')).join(''),
 		calls: calls.map(({ call_id: id, name, arguments: args }) => ({ id, name, args })),
 		native: replayable(output),
-		usage: {
-			inputTokens: usage?.input_tokens ?? 0,
-			cachedInputTokens: usage?.input_tokens_details?.cached_tokens ?? 0,
-			outputTokens: usage?.output_tokens ?? 0,
-		},
+		...meter(reply),
 	};
 }
 
 async function follow(
 	events: AsyncIterable<OpenAI.Responses.ResponseStreamEvent>,
 	onText: (text: string) => void,
+	onMetered?: (soFar: Metered) => void,
 ): Promise<Reply> {
 	const finished: Reply['output'] = [];
 	let isCommentary = false;
@@ -120,6 +132,7 @@ async function follow(
 				finished.push(event.item);
 				break;
 			case 'response.failed':
+				onMetered?.(meter(event.response));
 				throw embeddedFault(event.response.error ?? 'The response failed');
 			case 'error':
 				throw embeddedFault(event);
@@ -138,7 +151,7 @@ export function createAdapter(connection: ModelConnection): ModelAdapter {
 		listModels: () => listOpenaiModels(client),
 		async reply(
 			{ model, temperature, maxOutputTokens, reasoningEffort, extraBody },
-			{ system, messages, tools, outputFormat, signal, onText },
+			{ system, messages, tools, outputFormat, signal, onText, onMetered },
 		) {
 			const body = withExtra(
 				{
@@ -163,8 +176,13 @@ export function createAdapter(connection: ModelConnection): ModelAdapter {
 				extraBody,
 			);
 			const reply = onText
-				? await follow(await client.responses.create({ ...body, stream: true }, { signal }), onText)
+				? await follow(
+						await client.responses.create({ ...body, stream: true }, { signal }),
+						onText,
+						onMetered,
+					)
 				: await client.responses.create(body, { signal });
+			onMetered?.(meter(reply));
 			return readReply(reply, callIds(messages));
 		},
 	};

@@ -3,8 +3,8 @@ import { type AuditRow, auditRow, outcomeOf, statusOf, warningAbout } from '../c
 import { ranOf, type SettledCall } from '../calls/call';
 import type { JsonObject } from '../json';
 import type { ResultFile } from '../mcp/result';
-import type { Usage } from '../models/model';
 import { callSummary } from '../report/callSummary';
+import type { Usage } from '../models/usage';
 import { withoutImages } from '../report/withoutImages';
 import { shorten } from '../text';
 import { Toolbox } from '../tools/toolbox';
@@ -17,7 +17,11 @@ export type Answer = {
 	errorMessage: string | null;
 	toolCalls: AuditRow[];
 	sources: string[];
+	/** The model that gave the latest reply. Null if none did. */
+	model: string | null;
 	usage: Usage;
+	/** Null when a price is not known. */
+	costUsd: number | null;
 	/** One Markdown line for each call. */
 	summary: string;
 	warnings: string[];
@@ -60,7 +64,9 @@ export function answerOf(run: Run, question: Question): Answer {
 		...endingFields(question),
 		toolCalls: calls.map((call) => auditRow(question.text, call)),
 		sources: [...new Set(calls.filter(outcomeOf).map(({ server }) => server))],
+		model: question.model,
 		usage: { ...question.usage },
+		costUsd: question.costUsd,
 		summary: setup && calls.length > 0 ? callSummary(Toolbox.of(run, setup), calls) : '',
 		warnings: [
 			...(setup?.warnings ?? []),

@@ -1,10 +1,11 @@
 import { Fault, toFault } from '../fault';
-import type { ModelReply, Usage } from '../models/model';
+import type { ModelReply } from '../models/model';
 import type { Asking } from '../models/modelClient';
 import { CONTEXT_FULL_REMEDY } from '../models/modelFault';
+import { totalTokens } from '../models/usage';
 import { excerpt } from '../text';
+import { assertBudgetLeft, spend } from './budget';
 import { recover } from './recover';
-import type { Question } from './state';
 import type { Work } from './work';
 
 const TRIES = 3;
@@ -39,26 +40,29 @@ function unusableFault({ ending, reason }: ModelReply): Fault {
 	return new Fault('garbled', why, 'Try again, or try another model.');
 }
 
-function tally({ usage }: Question, used: Usage): void {
-	usage.inputTokens += used.inputTokens;
-	usage.cachedInputTokens += used.cachedInputTokens;
-	usage.outputTokens += used.outputTokens;
-}
-
 /** A reply that may enter the conversation, or the fault in place of it. */
 async function askOnce(work: Work, asking: Asking): Promise<ModelReply | Fault> {
 	const { host, index, question, toolbox } = work;
 	const fallback = question.conversation.usesFallback && (await host.fallbackModel?.(index));
 	const model = fallback || (await host.model(index));
-	const reply = await model.reply(toolbox.setup.agent, asking).catch(toFault);
+	const reply = await model
+		.reply(toolbox.setup.agent, {
+			...asking,
+			beforeSending: () => assertBudgetLeft(work.run),
+			onLostReply: (charge) => spend(work, charge),
+		})
+		.catch(toFault);
 	if (reply instanceof Fault) return reply;
-	tally(question, reply.usage);
+	// A reply that broke off before its count says nothing about whether the server counts.
+	if (isUsable(reply) || totalTokens(reply.usage) > 0) spend(work, reply);
+	question.model = reply.model;
 	return isUsable(reply) ? reply : unusableFault(reply);
 }
 
 /** `write` gives the request anew for each try, since a refusal may change the conversation. */
 export async function askModel(work: Work, write: () => Promise<Asking>): Promise<ModelReply> {
 	for (let garbled = 0; ;) {
+		assertBudgetLeft(work.run);
 		const asking = await write();
 		const result = await askOnce(work, asking);
 		if (!(result instanceof Fault)) return result;

@@ -9,6 +9,7 @@ import { reconcileWithJournal, warnOfUnmatchedWrites } from '../waiting/lostHist
 import type { Returned } from '../waiting/returned';
 import { dispatchTasks, sleepUntilPoll } from '../waiting/tasks';
 import { abandon } from './abandon';
+import { blockCallsPastBudget, budgetFault } from './budget';
 import { chosenCall, endWithCall } from './oneCallModes';
 import { openCalls, type Run } from './state';
 import { takeTurn } from './takeTurn';
@@ -24,6 +25,7 @@ export type PassResult =
 async function advance(work: Work): Promise<void> {
 	const { question, toolbox, host } = work;
 	while (!question.ending) {
+		blockCallsPastBudget(work);
 		await runReadyCalls(work);
 		await host.audit.flush();
 		if (openCalls(question).length > 0 || host.audit.failure || host.signal?.aborted) return;
@@ -42,10 +44,14 @@ async function advance(work: Work): Promise<void> {
 }
 
 async function advanceAll(works: Work[], host: Host): Promise<void> {
-	await pLimit(host.concurrency).map(
-		works.filter(({ question }) => !question.ending),
-		(work) => advance(work).catch((error: unknown) => abandon(work, toFault(error))),
-	);
+	const advanceOpen = (): Promise<void[]> =>
+		pLimit(host.concurrency).map(
+			works.filter(({ question }) => !question.ending),
+			(work) => advance(work).catch((error: unknown) => abandon(work, toFault(error))),
+		);
+	await advanceOpen();
+	// One question may have used up the budget after another had stopped to ask for approval.
+	if (works.some(({ run }) => budgetFault(run))) await advanceOpen();
 	await host.audit.flush();
 	if (host.signal?.aborted) throw cancelledFault();
 	if (host.audit.failure) throw host.audit.failure;

@@ -60,3 +60,7 @@ export const agentSettings = z.object({
 export type ParameterRef = z.output<typeof parameterRef>;
 export type ToolsetSettings = z.output<typeof toolsetSettings>;
 export type AgentSettings = z.output<typeof agentSettings>;
+
+export function needsModelAfterCall({ mode, presentation, comment }: AgentSettings): boolean {
+	return mode === 'agent' || comment || presentation === 'model' || presentation === 'chart';
+}

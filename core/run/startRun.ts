@@ -3,6 +3,7 @@ import { Fault, type FaultCode, toFault } from '../fault';
 import type { JsonObject } from '../json';
 import { DEFAULTS } from '../limits';
 import { memo } from '../memo';
+import { usageFrom } from '../models/usage';
 import { chooseFiles, type OfferedFile } from '../prompt/attachments';
 import { checkTemplate } from '../template';
 import type { ToolSource } from '../tools/toolSource';
@@ -116,7 +117,6 @@ async function makeSetup(
 }
 
 function blankQuestion(text: string): Question {
-	const usage = { inputTokens: 0, cachedInputTokens: 0, outputTokens: 0 };
 	return {
 		text,
 		systemPrompt: '',
@@ -124,7 +124,9 @@ function blankQuestion(text: string): Question {
 		history: [],
 		turns: [],
 		conversation: newConversation(),
-		usage,
+		usage: usageFrom({}),
+		model: null,
+		costUsd: 0,
 		warnings: [],
 		reportedCalls: 0,
 	};
@@ -155,6 +157,7 @@ export async function startRun(
 		catalogs: [],
 		setups: [],
 		questions: [],
+		budget: null,
 		pace: { nextRequestAt: 0 },
 	};
 	const places = await discoverAll(

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { type Call, call, isSettled, type SettledCall } from '../calls/call';
 import type { Fault } from '../fault';
+import { usage } from '../models/usage';
 import { jsonObject } from '../storedShape';
 import { agentSettings, modelApiName, toolsetSettings } from './settings';
 
@@ -111,17 +112,26 @@ const question = z.object({
 	history: z.array(z.object({ role: z.enum(['user', 'assistant']), text: z.string() })),
 	turns: z.array(turn),
 	conversation,
-	usage: z.object({
-		inputTokens: z.number(),
-		cachedInputTokens: z.number(),
-		outputTokens: z.number(),
-	}),
+	usage,
+	/** The model of the latest reply. */
+	model: z.string().nullable(),
+	/** Null once a request had no known price. */
+	costUsd: z.number().nullable(),
 	warnings: z.array(z.string()),
 	/** How many of its calls an approver has been told the outcome of. */
 	reportedCalls: z.number(),
 	ending: ending.optional(),
 	/** A digest of the reply that the memory already has. */
 	remembered: z.string().optional(),
+});
+
+const budget = z.object({
+	maxUsd: z.number().nullable(),
+	maxTokens: z.number().nullable(),
+	spentUsd: z.number(),
+	spentTokens: z.number(),
+	/** A reply that could not be counted, after which nobody knows what is left. */
+	uncounted: z.object({ model: z.string(), lacks: z.enum(['price', 'tokens']) }).nullable(),
 });
 
 export const run = z.object({
@@ -135,6 +145,7 @@ export const run = z.object({
 	catalogs: z.array(storedCatalog),
 	setups: z.array(setup),
 	questions: z.array(question),
+	budget: budget.nullable(),
 	pace: z.object({ nextRequestAt: z.number() }),
 });
 
@@ -145,6 +156,7 @@ export type Turn = z.output<typeof turn>;
 export type Ending = z.output<typeof ending>;
 export type QuestionFile = z.output<typeof questionFile>;
 export type Question = z.output<typeof question>;
+export type Budget = z.output<typeof budget>;
 export type Run = z.output<typeof run>;
 
 export function newConversation(

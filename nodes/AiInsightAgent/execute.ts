@@ -1,5 +1,6 @@
 import type { IExecuteFunctions, INodeExecutionData } from 'n8n-workflow';
 import { type Fault, toFault } from '../../core/fault';
+import { newBudget } from '../../core/run/budget';
 import { reopenFailed, runPass } from '../../core/run/loop';
 import { startRun } from '../../core/run/startRun';
 import { stopClocks } from '../../core/waiting/clocks';
@@ -14,6 +15,7 @@ import { readPassInput } from './passInput';
 import { hasMemory, type Parts, readRun } from './readRun';
 import { readRunOptions, type RunOptions } from './readSettings';
 import { type Origin, RunStore, type StoredRun } from './runStore';
+import { assertPricesAreKnown, saveTotals, withSpending } from './spending';
 import { SubNodes } from './subNodes';
 
 function partsFor(context: IExecuteFunctions, origin: Origin, options: RunOptions): Parts {
@@ -28,6 +30,8 @@ async function newRun(
 	const options = readRunOptions(context);
 	const parts = partsFor(context, input, options);
 	const run = await readRun(context, parts, options);
+	await assertPricesAreKnown(run, parts.models, options);
+	run.budget = newBudget(options.budgetUsd, options.budgetTokens);
 	return { stored: { ...input, options, run, undeliveredRows: [], hasEnded: false }, parts };
 }
 
@@ -90,10 +94,13 @@ async function pass(context: IExecuteFunctions, input: Origin): Promise<INodeExe
 		passInput.kind === 'returnedCalls' ? passInput.returned : [],
 	);
 	host.endPass();
+	saveTotals(context, kept.run);
 	board.executionId = host.executionId;
 	return result.kind === 'waiting'
 		? approvalOutput(kept, result.outgoing)
-		: conclude(context, store, kept, parts, result.fault);
+		: conclude(context, store, kept, parts, result.fault).catch((error: unknown) =>
+				Promise.reject(withSpending(error, kept.run)),
+			);
 }
 
 export async function execute(context: IExecuteFunctions): Promise<INodeExecutionData[][]> {

@@ -34,6 +34,7 @@ export async function hostFor(
 		modelTimeoutMs,
 		modelRetries,
 		useFallback,
+		prices,
 		auditWorkflowId,
 	} = stored.options;
 	const signal = context.getExecutionCancelSignal();
@@ -41,7 +42,7 @@ export async function hostFor(
 	const connected = new Map<ModelSource, Model>();
 	const modelOptions = { clock, pacer, signal, timeoutMs: modelTimeoutMs, retries: modelRetries };
 	const connect = (source: ModelSource, hasFallback = false): Model =>
-		memo(connected, source, () => connectModel(source, { ...modelOptions, hasFallback }));
+		memo(connected, source, () => connectModel(source, { ...modelOptions, prices, hasFallback }));
 	const stream = context.isStreaming() ? new AnswerStream(context) : undefined;
 	// A sub-node that cannot be supplied fails the calls that need it, and not the pass.
 	const logView = new LogView(await subNodes.toolsets().catch(() => []));

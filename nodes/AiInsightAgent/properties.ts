@@ -202,6 +202,29 @@ const runOptions: INodeProperties[] = [
 		'How many questions advance at once',
 	),
 	numberOption('maxSteps', 'Max Steps', DEFAULTS.maxSteps, 'The most model turns for one question'),
+	{
+		displayName: 'Budget in Dollars',
+		name: 'budgetUsd',
+		type: 'number',
+		typeOptions: { minValue: 0 },
+		default: 1,
+		description:
+			'For all questions of a run together. Once it is spent, no further request goes to a model.',
+	},
+	numberOption(
+		'budgetTokens',
+		'Budget in Tokens',
+		1_000_000,
+		'Input and output, for all questions of a run together. Once it is spent, no further request goes to a model.',
+	),
+	{
+		displayName: 'Model Prices',
+		name: 'prices',
+		type: 'json',
+		default: '{\n  "my-model": { "input": 1.25, "cachedInput": 0.125, "output": 10 }\n}',
+		description:
+			'Dollars for a million tokens, by the name of the model. They come before the built-in list of prices.',
+	},
 	numberOption(
 		'resultCharacters',
 		'Max Result Characters',

@@ -1,10 +1,11 @@
 import type { IDataObject, IExecuteFunctions } from 'n8n-workflow';
-import type { AgentSettings } from '../../core/run/settings';
+import { type AgentSettings, needsModelAfterCall } from '../../core/run/settings';
 import { Fault } from '../../core/fault';
 import { type JsonObject, readJsonObject } from '../../core/json';
 import { DEFAULTS } from '../../core/limits';
 import { assertIsExtra } from '../../core/models/extraBody';
 import { REASONING_EFFORTS } from '../../core/models/model';
+import { type GivenPrices, readPrices } from '../../core/report/costOfRequest';
 import { TYPE_NAMES } from '../../core/schema/dialect';
 import { inlineReferences } from '../../core/schema/inline';
 import { typesOf } from '../../core/schema/walk';
@@ -30,6 +31,9 @@ export interface RunOptions {
 	modelRetries?: number;
 	/** Absent in runs from before there was one. */
 	useFallback?: boolean;
+	budgetUsd?: number;
+	budgetTokens?: number;
+	prices?: GivenPrices;
 	auditWorkflowId: string;
 }
 
@@ -43,6 +47,14 @@ export interface QuestionOptions {
 
 const count = (value: unknown, label: string, fallback: number, min = 1): number =>
 	readNumber(value, label, { fallback, min, whole: true });
+
+/** An expression that finds nothing must not lift the budget. */
+function readBudget(context: IExecuteFunctions, name: string, label: string): number | undefined {
+	const path = `options.${name}`;
+	const text = readText(context.getNodeParameter(path, 0, null));
+	found(context, 0, text, { path, label });
+	return text ? readNumber(text, label, { fallback: 0, min: 0 }) : undefined;
+}
 
 export function readRunOptions(context: IExecuteFunctions): RunOptions {
 	const option = (name: string): unknown => context.getNodeParameter(`options.${name}`, 0, null);
@@ -69,6 +81,9 @@ export function readRunOptions(context: IExecuteFunctions): RunOptions {
 			? count(option('modelRetries'), 'Model Retries', 0, 0)
 			: undefined,
 		useFallback: readBoolean(option('useFallback'), 'Use a Fallback Model', false),
+		budgetUsd: readBudget(context, 'budgetUsd', 'Budget in Dollars'),
+		budgetTokens: readBudget(context, 'budgetTokens', 'Budget in Tokens'),
+		prices: readPrices(readJsonObject(readText(option('prices')) || '{}', 'Model Prices')),
 		auditWorkflowId: readText(
 			found(context, 0, readLocator(option('auditWorkflow')), {
 				path: 'options.auditWorkflow.value',
@@ -102,13 +117,9 @@ function readOutputSchema(schema: JsonObject = {}): JsonObject | undefined {
 	return schema;
 }
 
-export function usesModel({ mode, argumentSource, presentation, comment }: AgentSettings): boolean {
+export function usesModel(agent: AgentSettings): boolean {
 	return (
-		mode !== 'singleTool' ||
-		argumentSource === 'model' ||
-		comment ||
-		presentation === 'model' ||
-		presentation === 'chart'
+		agent.mode !== 'singleTool' || agent.argumentSource === 'model' || needsModelAfterCall(agent)
 	);
 }
 

@@ -1,3 +1,4 @@
+import { usageFrom } from '../../core/models/usage';
 import { AuditLog } from '../../core/calls/auditLog';
 import { answerVisit } from '../../core/review/page/answerVisit';
 import { answerOf } from '../../core/run/answer';
@@ -38,8 +39,17 @@ export const plannedModel = {
 		const turn = turns[messages.filter(({ role }) => role === 'results').length] ?? [];
 		if (turn === 'fail') throw new Error('The model is down');
 		const calls = turn.map(([name, args], n) => ({ id: `${n}`, name, args }));
-		const usage = { inputTokens: 1, cachedInputTokens: 0, outputTokens: 1 };
-		return { ending: 'complete', reason: 'stop', text: 'Done', calls, native: {}, usage };
+		const usage = usageFrom({ inputTokens: 1, outputTokens: 1 });
+		return {
+			ending: 'complete',
+			reason: 'stop',
+			text: 'Done',
+			calls,
+			native: {},
+			usage,
+			model: 'planned',
+			costUsd: null,
+		};
 	},
 };
 

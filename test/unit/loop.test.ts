@@ -1,3 +1,4 @@
+import { usageFrom } from '../../core/models/usage';
 import { loopWith, memorySource, rejected } from '../support/core';
 import { object, text } from '../support/servers';
 
@@ -5,7 +6,7 @@ const TOOLS = [
 	{ name: 'read', annotations: { readOnlyHint: true }, inputSchema: object({ key: text }) },
 	{ name: 'write', inputSchema: object({ key: text }) },
 ];
-const usage = { inputTokens: 1, cachedInputTokens: 0, outputTokens: 1 };
+const usage = usageFrom({ inputTokens: 1, outputTokens: 1 });
 
 /** Makes the calls that the question lists, and answers with their results. */
 const model = {

@@ -5,15 +5,8 @@ import { writePrompt } from '../../prompt/systemPrompt';
 import { VERSION_1_WORDING } from '../../prompt/wording';
 import { Toolbox } from '../../tools/toolbox';
 import type { Vote } from '../../waiting/vote';
-import {
-	type Ending,
-	failure,
-	type Question,
-	type Run,
-	type SentPrompt,
-	type Setup,
-} from '../state';
-import { migrateVersion2Run, type Version2Run } from './version2Run';
+import { type Ending, failure, type Run, type SentPrompt, type Setup } from '../state';
+import { migrateVersion2Run, type Version2Question } from './version2Run';
 
 interface Version1Call {
 	id: string;
@@ -38,7 +31,7 @@ interface Version1Call {
 	executionId?: string;
 }
 
-interface Version1Question extends Omit<Question, 'turns' | 'ending' | 'conversation'> {
+interface Version1Question extends Omit<Version2Question, 'turns' | 'ending'> {
 	turns: Array<{ native?: unknown; calls: Version1Call[]; feedback?: string }>;
 	ending?: {
 		finishReason: Ending['finishReason'];
@@ -147,7 +140,7 @@ function migrateQuestion(
 	question: Version1Question,
 	setups: Setup[],
 	nodeNames: string[],
-): Version2Run['questions'][number] {
+): Version2Question {
 	const api = question.setup === undefined ? undefined : setups[question.setup].agent.api;
 	return {
 		...question,

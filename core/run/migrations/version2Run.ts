@@ -1,8 +1,16 @@
+import { totalTokens, type Usage, usageFrom } from '../../models/usage';
 import { newConversation, type Question, type Run } from '../state';
 
-export interface Version2Run extends Omit<Run, 'version' | 'questions'> {
+export interface Version2Question extends Omit<
+	Question,
+	'conversation' | 'usage' | 'model' | 'costUsd'
+> {
+	usage: Omit<Usage, 'cacheWriteTokens' | 'reasoningTokens'>;
+}
+
+export interface Version2Run extends Omit<Run, 'version' | 'questions' | 'budget'> {
 	version: 2;
-	questions: Array<Omit<Question, 'conversation'>>;
+	questions: Version2Question[];
 }
 
 /** A question that has begun gets no date and no files, since its turns are signed without them. */
@@ -10,6 +18,10 @@ export function migrateVersion2Run(old: Version2Run): Run {
 	const questions = old.questions.map((question) => ({
 		...question,
 		conversation: newConversation(),
+		usage: usageFrom(question.usage),
+		model: null,
+		// A sum of tokens cannot be priced, since prices depend on each request's size.
+		costUsd: totalTokens(usageFrom(question.usage)) > 0 ? null : 0,
 	}));
-	return { ...old, version: 3, questions };
+	return { ...old, version: 3, questions, budget: null };
 }

@@ -121,10 +121,19 @@ export const anthropic: Dialect = {
 			cache_creation_input_tokens: 10,
 			cache_read_input_tokens: 40,
 			output_tokens: 10,
+			output_tokens_details: { thinking_tokens: 4 },
 		},
 	}),
-	events: ({ content, stop_reason: reason, ...message }) => [
-		{ type: 'message_start', message: { ...message, content: [], stop_reason: null } },
+	events: ({ content, stop_reason: reason, usage, ...message }) => [
+		{
+			type: 'message_start',
+			message: {
+				...message,
+				content: [],
+				stop_reason: null,
+				usage: { ...usage, output_tokens: 1, output_tokens_details: null },
+			},
+		},
 		...content.flatMap((block: Body, index: number) => [
 			{ type: 'content_block_start', index, content_block: startOf(block) },
 			...deltasOf(block).map((delta) => ({ type: 'content_block_delta', index, delta })),
@@ -133,7 +142,10 @@ export const anthropic: Dialect = {
 		{
 			type: 'message_delta',
 			delta: { stop_reason: reason },
-			usage: { output_tokens: message.usage.output_tokens },
+			usage: {
+				output_tokens: usage.output_tokens,
+				output_tokens_details: usage.output_tokens_details,
+			},
 		},
 		{ type: 'message_stop' },
 	],

@@ -119,7 +119,8 @@ export const openaiChat: Dialect = {
 				prompt_tokens: 100,
 				completion_tokens: 10,
 				total_tokens: 110,
-				prompt_tokens_details: { cached_tokens: 40 },
+				prompt_tokens_details: { cached_tokens: 40, cache_write_tokens: 10 },
+				completion_tokens_details: { reasoning_tokens: 4 },
 			},
 		};
 	},
@@ -220,7 +221,8 @@ export const openaiResponses: Dialect = {
 				input_tokens: 100,
 				output_tokens: 10,
 				total_tokens: 110,
-				input_tokens_details: { cached_tokens: 40 },
+				input_tokens_details: { cached_tokens: 40, cache_write_tokens: 10 },
+				output_tokens_details: { reasoning_tokens: 4 },
 			},
 		};
 	},
