@@ -16,7 +16,7 @@ const OUTSIDE_CORE = [
 ];
 
 export default [
-	{ ignores: ['core/review/page/assets/bundle.js'] },
+	{ ignores: ['core/review/page/assets/bundle.js', 'core/report/assets'] },
 	...configWithoutCloudSupport,
 	{
 		files: ['**/*.ts'],

@@ -1,10 +1,13 @@
 const { rm } = require('node:fs/promises');
 const { dest, series, src } = require('gulp');
-const bundlePageScript = require('./scripts/bundlePageScript');
+const bundleAssets = require('./scripts/bundleAssets');
 
 exports.clean = () => rm('dist', { recursive: true, force: true });
 
 const copyAssets = () =>
-	src(['icons/*.svg', 'core/review/page/assets/*'], { base: '.' }).pipe(dest('dist'));
+	src(['icons/*.svg', 'core/review/page/assets/*', 'core/report/assets/*'], {
+		base: '.',
+		encoding: false,
+	}).pipe(dest('dist'));
 
-exports.assets = series(bundlePageScript, copyAssets);
+exports.assets = series(bundleAssets, copyAssets);

@@ -6,7 +6,7 @@ const project = (name) => ({
 });
 
 module.exports = {
-	globalSetup: '<rootDir>/scripts/bundlePageScript.js',
+	globalSetup: '<rootDir>/scripts/bundleAssets.js',
 	projects: [
 		project('unit'),
 		{ ...project('e2e'), globalSetup: '<rootDir>/test/support/globalSetup.mjs' },

@@ -4,7 +4,7 @@ import type { SentPrompt } from '../run/state';
 import type { Asked } from '../run/work';
 import { outputFormatOf } from '../schema/outputFormat';
 import { propertiesOf } from '../schema/walk';
-import { type BuiltInTool, CALL_TOOL, FIND_TOOLS } from '../tools/builtInTools';
+import { type BuiltInTool, CALL_TOOL, DRAW_CHART, FIND_TOOLS } from '../tools/builtInTools';
 import type { OfferedSkill, Toolbox } from '../tools/toolbox';
 import { titleOf } from '../tools/toolSchemas';
 import { WORDING, type Wording } from './wording';
@@ -61,7 +61,8 @@ export function writePrompt(toolbox: Toolbox, wording: Wording): SentPrompt {
 		outputSchema && wording.outputSchema + JSON.stringify(outputSchema),
 	];
 	const listed = searches ? [] : tools.map((entry) => toolbox.describe(entry));
-	const builtIns = searches ? [FIND_TOOLS, CALL_TOOL] : toolbox.builtIns();
+	const searchTools = [FIND_TOOLS, CALL_TOOL, ...(toolbox.drawsCharts ? [DRAW_CHART] : [])];
+	const builtIns = searches ? searchTools : toolbox.builtIns();
 	return {
 		defaultOpening: wording.defaultOpening,
 		sections: sections.filter(Boolean).join('\n\n'),

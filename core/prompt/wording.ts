@@ -33,7 +33,22 @@ export const VERSION_1_WORDING = {
 	]),
 };
 
-export type Wording = typeof VERSION_1_WORDING;
+export type Wording = Omit<typeof VERSION_1_WORDING, 'builtInTools'> & {
+	builtInTools: Record<string, string>;
+};
 
 /** What new runs are told. To reword a part, override it here. */
-export const WORDING: Wording = { ...VERSION_1_WORDING };
+export const WORDING: Wording = {
+	...VERSION_1_WORDING,
+	builtInTools: {
+		...VERSION_1_WORDING.builtInTools,
+		draw_chart:
+			'Draws a chart, which the user sees with your answer. Use it when a chart is asked for, or shows a comparison or a trend better than words. Every value must be in a tool result of this question, as it is or rounded, so have a tool work out any sum or share first.',
+	},
+	builtInParameters: new Map([
+		...VERSION_1_WORDING.builtInParameters,
+		['draw_chart.xTitle', 'What the labels are, such as "Month"'],
+		['draw_chart.yTitle', 'What the values are, with their unit'],
+		['draw_chart.datasets', 'Each has one value for each label, or null where there is none'],
+	]),
+};

@@ -47,6 +47,7 @@ export const agentSettings = z.object({
 	resultCharacters: z.number(),
 	largeResults: z.enum(['page', 'fail']),
 	sendImages: z.boolean(),
+	drawCharts: z.boolean(),
 	outputSchema: jsonObject.optional(),
 	/** Single tool mode: the tool, and who fills in its arguments. */
 	tool: z.string(),

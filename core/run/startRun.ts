@@ -128,6 +128,7 @@ function blankQuestion(text: string): Question {
 		model: null,
 		costUsd: 0,
 		warnings: [],
+		charts: [],
 		reportedCalls: 0,
 	};
 }

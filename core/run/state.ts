@@ -71,7 +71,6 @@ const ending = z.discriminatedUnion('finishReason', [
 		finishReason: z.literal('answered'),
 		output: z.string(),
 		structuredOutput: z.unknown().optional(),
-		chart: jsonObject.optional(),
 	}),
 	z.object({ finishReason: z.literal('maxSteps'), output: z.string() }),
 	z.object({
@@ -101,6 +100,13 @@ const conversation = z.object({
 	pageCharacters: z.number().nullable(),
 });
 
+/** `png` is base64. It is null for a chart of a release that drew none. */
+const chart = z.object({
+	configuration: jsonObject,
+	title: z.string(),
+	png: z.string().nullable(),
+});
+
 const question = z.object({
 	text: z.string(),
 	/** Absent when the question's own settings were at fault, so that it never began. */
@@ -111,6 +117,7 @@ const question = z.object({
 	mappedArgs: jsonObject.optional(),
 	history: z.array(z.object({ role: z.enum(['user', 'assistant']), text: z.string() })),
 	turns: z.array(turn),
+	charts: z.array(chart),
 	conversation,
 	usage,
 	/** The model of the latest reply. */

@@ -5,7 +5,7 @@ import { settledCalls } from '../run/state';
 import type { Work } from '../run/work';
 import { violationOf } from '../schema/check';
 import { listSome } from '../text';
-import { type BuiltInTool, FIND_TOOLS, LOAD_SKILL } from './builtInTools';
+import { type BuiltInTool, DRAW_CHART, FIND_TOOLS, LOAD_SKILL } from './builtInTools';
 import { pageOf } from './resultPages';
 
 type AddCall = (fields?: Partial<CallIdentity>) => Call;
@@ -43,17 +43,33 @@ function planSkill(work: Work, args: JsonObject, addCall: AddCall): Call {
 	return allow(work, call);
 }
 
+function answer(work: Work, call: Call, result: string): Call {
+	const ran = { outcome: 'success', durationMs: null } as const;
+	return applyEvent(work, allow(work, call), { type: 'ran', result, ran });
+}
+
+async function planChart(work: Work, args: JsonObject, addCall: AddCall): Promise<Call> {
+	const { drawChart } = await import('../report/drawChart');
+	const problem = await drawChart(work, args);
+	if (problem) return block(work, addCall(), `no chart was drawn, because ${problem}.`);
+	return answer(
+		work,
+		addCall(),
+		'The chart is drawn, and goes with your answer. Do not link to it.',
+	);
+}
+
 export async function planBuiltInCall(
 	work: Work,
 	builtIn: BuiltInTool,
 	args: JsonObject,
 	addCall: AddCall,
 ): Promise<Call> {
+	if (builtIn === DRAW_CHART) return planChart(work, args, addCall);
 	const violation = violationOf(builtIn.schema, args);
 	if (violation) return block(work, addCall(), `the arguments are invalid: ${violation}.`);
 	if (builtIn === LOAD_SKILL) return planSkill(work, args, addCall);
 	const result =
 		builtIn === FIND_TOOLS ? await findTools(work, String(args.query)) : readResultPage(work, args);
-	const ran = { outcome: 'success', durationMs: null } as const;
-	return applyEvent(work, allow(work, addCall()), { type: 'ran', result, ran });
+	return answer(work, addCall(), result);
 }

@@ -1,8 +1,9 @@
 import type { JsonObject } from '../json';
+import { CHART_TYPES } from '../report/chartKinds';
 
 /** A tool of the agent's own. Its descriptions are part of the prompt's wording. */
 export interface BuiltInTool {
-	name: 'find_tools' | 'call_tool' | 'read_result' | 'load_skill';
+	name: 'find_tools' | 'call_tool' | 'read_result' | 'load_skill' | 'draw_chart';
 	schema: JsonObject;
 }
 
@@ -30,4 +31,27 @@ export const READ_RESULT: BuiltInTool = {
 
 export const LOAD_SKILL: BuiltInTool = { name: 'load_skill', schema: nameAndArguments };
 
+const text = { type: 'string' };
+const list = (items: JsonObject): JsonObject => ({ type: 'array', items });
+const dataset = object({ label: text, data: list({ type: ['number', 'null'] }) }, [
+	'label',
+	'data',
+]);
+
+export const DRAW_CHART: BuiltInTool = {
+	name: 'draw_chart',
+	schema: object(
+		{
+			type: { type: 'string', enum: [...CHART_TYPES] },
+			title: text,
+			xTitle: text,
+			yTitle: text,
+			labels: list(text),
+			datasets: list(dataset),
+		},
+		['type', 'title', 'labels', 'datasets'],
+	),
+};
+
+/** Their names are taken in every run. That of `draw_chart` is taken only where it is offered. */
 export const BUILT_IN_TOOLS = [FIND_TOOLS, CALL_TOOL, READ_RESULT, LOAD_SKILL];

@@ -9,6 +9,7 @@ import { listSome } from '../text';
 import {
 	BUILT_IN_TOOLS,
 	type BuiltInTool,
+	DRAW_CHART,
 	FIND_TOOLS,
 	LOAD_SKILL,
 	READ_RESULT,
@@ -70,11 +71,20 @@ export class Toolbox {
 		return memo(toolboxes, setup, () => new Toolbox(setup, run.catalogs));
 	}
 
-	/** The agent's own tools that apply. With tool search they too are reached through `call_tool`. */
+	/** The one-call modes ask for their chart after the call, and not through a tool. */
+	get drawsCharts(): boolean {
+		return this.setup.agent.mode === 'agent' && this.setup.agent.drawCharts;
+	}
+
+	/** The agent's own tools that apply. With tool search they too can be reached through `call_tool`. */
 	readonly builtIns = lazy((): BuiltInTool[] => {
 		const { mode, largeResults } = this.setup.agent;
 		const pages = mode === 'agent' && largeResults === 'page' && this.tools.length > 0;
-		return [...(pages ? [READ_RESULT] : []), ...(this.skills.length > 0 ? [LOAD_SKILL] : [])];
+		return [
+			...(pages ? [READ_RESULT] : []),
+			...(this.skills.length > 0 ? [LOAD_SKILL] : []),
+			...(this.drawsCharts ? [DRAW_CHART] : []),
+		];
 	});
 
 	readonly search = lazy(async () => (await import('./toolSearch')).indexTools(this.tools));
@@ -138,7 +148,7 @@ export class Toolbox {
 		});
 		const aliases = modelNames(
 			all.map(({ node, server, item }) => ({ toolset: node, server, name: item.name })),
-			RESERVED,
+			this.drawsCharts ? [...RESERVED, DRAW_CHART.name] : RESERVED,
 		);
 		return all.map((entry, index) => ({ ...entry, alias: aliases[index] }));
 	}

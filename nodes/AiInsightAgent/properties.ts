@@ -69,7 +69,7 @@ const modeOptions: INodeProperties[] = [
 				{
 					name: 'Raw, With a Chart If Asked',
 					value: 'chart',
-					description: 'Adds a Chart.js configuration to the Answer',
+					description: 'Adds a PNG and a Chart.js configuration to the Answer',
 				},
 			],
 		},
@@ -254,6 +254,11 @@ const runOptions: INodeProperties[] = [
 			{ name: 'Off', value: 'off' },
 		],
 	},
+	switchOption(
+		'drawCharts',
+		'Draw Charts',
+		'Whether the model may draw charts from the numbers in tool results. They come as PNG files on the Answer.',
+	),
 	{
 		displayName: 'Output Schema',
 		name: 'outputSchema',

@@ -156,6 +156,7 @@ export function readQuestionOptions(context: IExecuteFunctions, item: number): Q
 		),
 		largeResults: readChoice(options.largeResults, 'Large Results', ['page', 'fail']),
 		sendImages: readBoolean(options.sendImages, 'Send Images to Model', true),
+		drawCharts: readBoolean(options.drawCharts, 'Draw Charts', false),
 		outputSchema: readOutputSchema(object('outputSchema', 'Output Schema')),
 		tool: readText(options.tool),
 		argumentSource: readChoice(options.argumentSource, 'Arguments From', ['mapped', 'model']),

@@ -62,7 +62,7 @@ describe.each([
 
 test('the tarball holds only what runs', async () => {
 	const files = (await run('tar', ['-tzf', tarball])).split('\n');
-	const runs = /^package\/dist\/(core|credentials|icons|nodes)\/.*\.(js|css|svg)$/;
+	const runs = /^package\/dist\/(core|credentials|icons|nodes)\/.*\.(js|css|svg|ttf|txt)$/;
 	expect(files.filter((file) => !runs.test(file)).toSorted()).toEqual([
 		'package/LICENSE',
 		'package/README.md',

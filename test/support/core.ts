@@ -98,6 +98,7 @@ const AGENT = {
 	resultCharacters: 50_000,
 	largeResults: 'page',
 	sendImages: true,
+	drawCharts: false,
 	tool: '',
 	argumentSource: 'mapped',
 	presentation: 'raw',

@@ -1,0 +1,54 @@
+import { ranOf } from '../calls/call';
+import { messageOf } from '../fault';
+import { digest } from '../json';
+import { type Question, settledCalls } from '../run/state';
+import type { Work } from '../run/work';
+import { listSome } from '../text';
+import { type ChartData, configurationOf, readChart } from './chart';
+import { CHART_LIMITS } from './chartKinds';
+import { type Drawing, drawOnThread } from './chartThread';
+import type { Evidence } from './numbers/evidence';
+
+function evidenceOf(question: Question): Evidence[] {
+	return settledCalls(question).flatMap((call) => {
+		const ran = ranOf(call);
+		if (call.kind !== 'tool' || ran?.outcome !== 'success' || ran.problem) return [];
+		const result = ran.raw?.text ?? ran.wholeResult ?? call.result;
+		return { result, args: call.args, question: question.text };
+	});
+}
+
+function problemOf({ labels, datasets }: ChartData, drawing: Exclude<Drawing, { kind: 'drawn' }>): string {
+	if (drawing.kind === 'missingCharacters')
+		return `the chart's font lacks the characters ${listSome(drawing.characters)}. Write its text in Latin, Greek or Cyrillic letters`;
+	const unfound = new Set<number | null>(drawing.values);
+	const named = datasets.flatMap(({ data }) =>
+		data.flatMap((value, index) => (unfound.has(value) ? `${value} (${labels[index]})` : [])),
+	);
+	return `these values are in no tool result of this question: ${listSome(named, 20)}. Use numbers as a tool returned them, and have a tool work out any sum or share`;
+}
+
+async function problemInDrawing(
+	{ question, host }: Work,
+	written: unknown,
+): Promise<string | undefined> {
+	const read = readChart(written);
+	if ('problem' in read) return read.problem;
+	const { chart } = read;
+	const configuration = configurationOf(chart);
+	if (question.charts.some((drawn) => digest(drawn.configuration) === digest(configuration)))
+		return undefined;
+	if (question.charts.length >= CHART_LIMITS.chartsOfAQuestion)
+		return `a question has at most ${CHART_LIMITS.chartsOfAQuestion} charts`;
+	const drawing = await drawOnThread({ chart, evidence: evidenceOf(question) }, host.signal);
+	if (drawing.kind !== 'drawn') return problemOf(chart, drawing);
+	question.charts.push({ configuration, title: chart.title ?? '', png: drawing.png });
+	return undefined;
+}
+
+/** Adds the chart that a model wrote to the question, or returns why not. No failure costs the answer. */
+export function drawChart(work: Work, written: unknown): Promise<string | undefined> {
+	return problemInDrawing(work, written).catch(
+		(error: unknown) => `drawing it failed (${messageOf(error)})`,
+	);
+}
