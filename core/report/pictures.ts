@@ -2,15 +2,20 @@ import { binaryProperty, type ResultFile } from '../mcp/result';
 import { filesOf } from '../run/answer';
 import type { Question } from '../run/state';
 
-/** A file of an Answer. `property` is its binary property, and so its `cid:` name in mail. */
+/** A file of an Answer. `property` is its name in the item's binary data. */
 export interface AnswerFile extends ResultFile {
 	property: string;
 	/** What stands for it where it cannot be shown. */
 	description: string;
 }
 
-/** What every mail client and n8n's chat can show. An SVG could also run a script. */
-const PICTURE_TYPES = ['image/png', 'image/jpeg', 'image/gif', 'image/webp'];
+/** What mail clients and n8n's chat show. An SVG could also make its reader fetch something. */
+export const PICTURE_EXTENSIONS = new Map([
+	['image/png', 'png'],
+	['image/jpeg', 'jpg'],
+	['image/gif', 'gif'],
+	['image/webp', 'webp'],
+]);
 
 /** The charts, as `chart`, `chart_1` and so on, and then the files of the calls. */
 export function answerFiles(question: Question): AnswerFile[] {
@@ -29,5 +34,5 @@ export function answerFiles(question: Question): AnswerFile[] {
 }
 
 export function picturesOf(question: Question): AnswerFile[] {
-	return answerFiles(question).filter(({ mimeType }) => PICTURE_TYPES.includes(mimeType));
+	return answerFiles(question).filter(({ mimeType }) => PICTURE_EXTENSIONS.has(mimeType));
 }

@@ -5,6 +5,7 @@ import type { JsonObject } from '../json';
 import type { ResultFile } from '../mcp/result';
 import { callSummary } from '../report/callSummary';
 import type { Usage } from '../models/usage';
+import { undrawnCharts } from '../report/undrawnCharts';
 import { withoutImages } from '../report/withoutImages';
 import { shorten } from '../text';
 import { Toolbox } from '../tools/toolbox';
@@ -27,10 +28,12 @@ export type Answer = {
 	warnings: string[];
 	unavailableSources: string[];
 	structuredOutput?: unknown;
+	/** Chart.js configurations: of the first chart, and of all. */
 	chart?: JsonObject;
+	charts?: JsonObject[];
 };
 
-type EndingFields = 'output' | 'finishReason' | 'errorMessage' | 'structuredOutput' | 'chart';
+type EndingFields = 'output' | 'finishReason' | 'errorMessage' | 'structuredOutput';
 
 const REMEMBERED_CHARACTERS = 2_000;
 
@@ -48,20 +51,21 @@ function endingFields({ ending }: Question): Pick<Answer, EndingFields> {
 	}
 	const fields = { output: withoutImages(ending.output), finishReason, errorMessage: null };
 	if (finishReason === 'maxSteps') return fields;
-	const { structuredOutput, chart } = ending;
+	const { structuredOutput } = ending;
 	return {
 		...fields,
 		...(structuredOutput !== undefined && { structuredOutput }),
-		...(chart && { chart }),
 	};
 }
 
 export function answerOf(run: Run, question: Question): Answer {
 	const setup = question.setup === undefined ? undefined : run.setups[question.setup];
 	const calls = auditedCalls(question);
+	const charts = question.charts.map(({ configuration }) => configuration);
 	return {
 		question: question.text,
 		...endingFields(question),
+		...(charts.length > 0 && { chart: charts[0], charts }),
 		toolCalls: calls.map((call) => auditRow(question.text, call)),
 		sources: [...new Set(calls.filter(outcomeOf).map(({ server }) => server))],
 		model: question.model,
@@ -71,6 +75,7 @@ export function answerOf(run: Run, question: Question): Answer {
 		warnings: [
 			...(setup?.warnings ?? []),
 			...question.warnings,
+			...undrawnCharts(question),
 			...calls.flatMap((call) => warningAbout(call) ?? []),
 		].map(withoutImages),
 		unavailableSources: setup?.leftOut ?? [],

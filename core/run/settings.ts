@@ -62,6 +62,13 @@ export type ParameterRef = z.output<typeof parameterRef>;
 export type ToolsetSettings = z.output<typeof toolsetSettings>;
 export type AgentSettings = z.output<typeof agentSettings>;
 
-export function needsModelAfterCall({ mode, presentation, comment }: AgentSettings): boolean {
-	return mode === 'agent' || comment || presentation === 'model' || presentation === 'chart';
+export function needsModelAfterCall(agent: AgentSettings): boolean {
+	const { mode, presentation, comment, drawCharts } = agent;
+	return (
+		mode === 'agent' ||
+		comment ||
+		drawCharts ||
+		presentation === 'model' ||
+		presentation === 'chart'
+	);
 }

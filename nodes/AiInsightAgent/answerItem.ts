@@ -1,9 +1,12 @@
 import type { IDataObject, IExecuteFunctions, INodeExecutionData } from 'n8n-workflow';
-import { type Answer, filesOf } from '../../core/run/answer';
+import { chatPictures } from '../../core/report/chatPictures';
+import { answerFiles } from '../../core/report/pictures';
+import type { Answer } from '../../core/run/answer';
 import type { Run } from '../../core/run/state';
 import { withInput } from '../shared/internals/nodeContext';
 import { binaryOf } from '../shared/output';
 import { pairedWith } from '../shared/pairing';
+import { isInChat } from './chat';
 import { mailParts } from './mailParts';
 import { readQuestion } from './readSettings';
 import type { Origin } from './runStore';
@@ -28,11 +31,16 @@ export function answerItems(
 	const includesHtml = isOn('includeHtml');
 	const includesInput = isOn('includeInput');
 	const hasErrorOutput = context.getNode().onError === 'continueErrorOutput';
+	const showsPictures = !context.isStreaming() && isInChat(context);
 	return async (answer, index) => {
-		const { binary } = await binaryOf(context, filesOf(run.questions[index]));
+		const question = run.questions[index];
+		const { binary } = await binaryOf(context, answerFiles(question));
 		const mail = includesHtml ? await mailParts(answer, `${run.id}_${index}`, binary) : undefined;
+		// The chat shows nothing but `output`, which stays JSON where a schema asks for that.
+		const isProse = !answer.errorMessage && answer.structuredOutput === undefined;
 		const fields = {
 			...answer,
+			output: answer.output + (showsPictures && isProse ? chatPictures(question) : ''),
 			question: answer.question || unbegunQuestion(context, origin, index),
 			...mail?.fields,
 			// Under one name, no input field can replace the Answer's own, or pass for an error or a call.

@@ -1,6 +1,9 @@
 import type { IExecuteFunctions } from 'n8n-workflow';
 import { memo } from '../../core/memo';
+import { chatPictures } from '../../core/report/chatPictures';
 import { ImageFilter } from '../../core/report/withoutImages';
+import type { Question } from '../../core/run/state';
+import { isInChat } from './chat';
 
 /** The text that one pass streams, with no image that a reader's browser would fetch. */
 export class AnswerStream {
@@ -18,9 +21,12 @@ export class AnswerStream {
 		this.send(item, memo(this.filters, item, () => new ImageFilter()).push(text));
 	}
 
-	end(): void {
+	/** In a chat, the pictures of the questions that were answered follow all that the model wrote. */
+	end(questions: Question[]): void {
+		const answered = questions.filter(({ ending }) => ending?.finishReason === 'answered');
 		for (const [item, filter] of this.filters) {
 			this.send(item, filter.end());
+			if (isInChat(this.context)) this.send(item, answered.map(chatPictures).join(''));
 			this.context.sendChunk('end', item);
 		}
 	}

@@ -1,19 +1,12 @@
 import { setImmediate } from 'node:timers/promises';
 import type { IBinaryKeyData } from 'n8n-workflow';
+import { PICTURE_EXTENSIONS } from '../../core/report/pictures';
 import type { Answer } from '../../core/run/answer';
 
 export interface MailParts {
 	fields: { html: string; inlineImages: string[] };
 	binary: IBinaryKeyData;
 }
-
-/** What mail clients show. An SVG could also make its reader fetch something. */
-const EXTENSIONS = new Map([
-	['image/png', 'png'],
-	['image/jpeg', 'jpg'],
-	['image/gif', 'gif'],
-	['image/webp', 'webp'],
-]);
 
 /**
  * The Answer's HTML, and its images under second names. Send Email takes an attachment's content id from
@@ -29,12 +22,12 @@ export async function mailParts(
 	await setImmediate();
 	const binary: IBinaryKeyData = {};
 	const images = Object.entries(files).flatMap(([name, file]) => {
-		const extension = EXTENSIONS.get(file.mimeType);
+		const extension = PICTURE_EXTENSIONS.get(file.mimeType);
 		if (!extension) return [];
 		const contentId = `${name}_${answerId}`;
 		// The mail gets the image's type from this name alone.
 		binary[contentId] = { ...file, fileName: `${contentId}.${extension}` };
-		const description = name === 'chart' ? 'Chart of the answer' : 'Image from a tool';
+		const description = name.startsWith('chart') ? 'Chart of the answer' : 'Image from a tool';
 		return { contentId, description };
 	});
 	const inlineImages = Object.keys(binary);

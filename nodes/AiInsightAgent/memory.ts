@@ -1,3 +1,4 @@
+import { withoutChatPictures } from '../../core/report/chatPictures';
 import { rememberedReply } from '../../core/run/answer';
 import { type Question, type Run, warn } from '../../core/run/state';
 import { messageOf } from '../../core/fault';
@@ -28,7 +29,7 @@ export async function loadHistory(
 			typeof content === 'string' ? content : content.map((part) => part.text ?? '').join('');
 		const type = message.getType();
 		return text.trim() && type !== 'tool'
-			? [{ role: type === 'ai' ? 'assistant' : 'user', text }]
+			? [{ role: type === 'ai' ? 'assistant' : 'user', text: withoutChatPictures(text) }]
 			: [];
 	});
 	const firstQuestion = history.findIndex(({ role }) => role === 'user');

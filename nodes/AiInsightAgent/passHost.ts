@@ -44,6 +44,7 @@ export async function hostFor(
 	const connect = (source: ModelSource, hasFallback = false): Model =>
 		memo(connected, source, () => connectModel(source, { ...modelOptions, prices, hasFallback }));
 	const stream = context.isStreaming() ? new AnswerStream(context) : undefined;
+	const unfinished = stored.run.questions.filter(({ ending }) => !ending);
 	// A sub-node that cannot be supplied fails the calls that need it, and not the pass.
 	const logView = new LogView(await subNodes.toolsets().catch(() => []));
 	return {
@@ -73,7 +74,7 @@ export async function hostFor(
 		stream: stream && ((question, text) => stream.write(question, text)),
 		endPass() {
 			logView.flush();
-			stream?.end();
+			stream?.end(unfinished);
 		},
 	};
 }

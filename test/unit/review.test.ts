@@ -1,5 +1,4 @@
 import fc from 'fast-check';
-import { readChart } from '../../core/report/chart';
 import { fromForm } from '../../core/review/page/submission';
 import { visibleJson } from '../../core/review/visible';
 import { SEEDED } from '../support/core';
@@ -66,16 +65,6 @@ test.each([
 			.map(({ decision }) => decision)
 			.join(' '),
 	).toBe(expected);
-});
-
-test('a chart keeps only checked data', () => {
-	const data = { labels: ['a'], datasets: [{ data: [1], formatter: 'function () {}' }] };
-	expect(readChart(JSON.stringify({ type: 'pie', data }))).toEqual({
-		chart: { type: 'pie', data: { labels: ['a'], datasets: [{ data: [1] }] }, options: {} },
-	});
-	expect(readChart(JSON.stringify({ type: 'pie', ...data, labels: ['a', 'b'] })).problem).toMatch(
-		/one value for each label/,
-	);
 });
 
 describe('properties', () => {

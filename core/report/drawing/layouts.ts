@@ -62,6 +62,11 @@ export function axesLayout(chart: ChartData): Layout {
 		...valuesOf(chart).map((value) => widthOf(formatValue(value), TEXT_SIZE)),
 	);
 	const padding = { left: 12, bottom: 12, top: 12, right: isSideways ? widestValue + 12 : 20 };
+	// Chart.js gives an axis no more than half of the width, and then writes its title over the labels.
+	const afterFit = (axis: { width: number }): void => {
+		const widest = Math.max(...beside.flat().map((line) => widthOf(line, TEXT_SIZE)));
+		axis.width = widest + 16 + (xTitle ? 12 + labelAxis.title.text.length * 17 : 0);
+	};
 	const upright = fitsUnder ? under : labelsOf(chart, 130, 1);
 	return {
 		height: isSideways ? Math.max(260, 150 + labels.length * rowHeight) : HEIGHT,
@@ -81,8 +86,8 @@ export function axesLayout(chart: ChartData): Layout {
 			layout: { padding },
 			indexAxis: isSideways ? 'y' : 'x',
 			scales: isSideways
-				? { x: valueAxis, y: labelAxis }
-				: { x: labelAxis, y: { ...valueAxis, grace: '8%' } },
+				? { x: valueAxis, y: { ...labelAxis, afterFit } }
+				: { x: labelAxis, y: valueAxis },
 			plugins: { legend: { display: datasets.length > 1, position: 'bottom' } },
 		},
 		plugins: isBar ? [valueLabels(isSideways)] : [],

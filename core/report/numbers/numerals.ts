@@ -29,7 +29,8 @@ export function numbersInCell(text: string): number[] {
 	// Accountants write a negative amount in brackets.
 	const isNegative = Boolean(opening ?? lateSign) || (sign !== undefined && sign !== '+');
 	return NOTATIONS.filter(([form]) => form.test(digits)).map(
-		([, separator]) => Number(digits.replace(separator, '').replace(',', '.')) * (isNegative ? -1 : 1),
+		([, separator]) =>
+			Number(digits.replace(separator, '').replace(',', '.')) * (isNegative ? -1 : 1),
 	);
 }
 
@@ -53,7 +54,7 @@ const NO_QUANTITY = new RegExp(
 
 /** A name before `:` or `=`, a bracket, or a word with whatever joins an id or a number together. */
 const TOKEN =
-	/(?<name>[\p{L}_][\p{L}\d_]{0,60})["'*]{0,2} ?[:=]|(?<bracket>[[\]()])|(?:[^\s"[\](){}<>|;:=*`]|(?<=\d)[\u00a0\u202f](?=\d))+/gu;
+	/'?(?<name>[\p{L}_][\p{L}\d_]{0,60})["'*]{0,2} ?[:=]|(?<bracket>[[\]()])|(?:[^\s"[\](){}<>|;:=*`]|(?<=\d)[\u00a0\u202f](?=\d))+/gu;
 
 /** The numbers that stand as words of their own in a line, as those in `T-12` and `2026-05-01` do not. */
 export function* numbersInProse(line: string): Generator<WrittenNumber> {

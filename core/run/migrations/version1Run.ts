@@ -123,7 +123,9 @@ function migrateCall(call: Version1Call, nodeNames: string[]): Call {
 	return { ...identity, state: 'waiting', on: { kind: 'approval', votes: [] } };
 }
 
-function migrateEnding(ending: NonNullable<Version1Question['ending']>): Ending {
+function migrateEnding(
+	ending: NonNullable<Version1Question['ending']>,
+): Ending & { chart?: JsonObject } {
 	const {
 		finishReason,
 		output,

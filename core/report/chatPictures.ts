@@ -1,0 +1,27 @@
+import { MEGABYTE } from '../limits';
+import type { Question } from '../run/state';
+import { picturesOf } from './pictures';
+
+/** Of base64, in one answer. n8n stores the text with the execution, and the chat parses all of it. */
+const MOST_CHARACTERS = 4 * MEGABYTE;
+
+const INLINE_PICTURE = /!\[[^[\]]{0,200}\]\(data:image\/\w+;base64,[^)\s]*\)/g;
+
+/** Markdown to follow an answer. It holds the pictures themselves, so the reader's browser fetches nothing. */
+export function chatPictures(question: Question): string {
+	let room = MOST_CHARACTERS;
+	const paragraphs = picturesOf(question).map(({ description, mimeType, data }) => {
+		if (data.length > room) return 'An image is too large to show here.';
+		room -= data.length;
+		// A server or a model wrote both, so neither may hold anything that Markdown reads.
+		const alternative = description.replace(/[^\p{L}\p{N}\p{M},%-]+/gu, ' ').slice(0, 200);
+		const base64 = Buffer.from(data, 'base64').toString('base64');
+		return `![${alternative.trim()}](data:${mimeType};base64,${base64})`;
+	});
+	return paragraphs.map((paragraph) => `\n\n${paragraph}`).join('');
+}
+
+/** Another node may have saved a chat message to the memory, pictures and all. */
+export function withoutChatPictures(text: string): string {
+	return text.replace(INLINE_PICTURE, '[image]');
+}
