@@ -28,3 +28,9 @@ export function declineUnasked(
 	warn(work.question, `${asked}. That was declined, because ${why}`);
 	return answerInput(work, call, { action }, 'Nobody answered, so it was declined.');
 }
+
+/** The call's notes say that it was answered, so they must also say that the server never learnt of it. */
+export function noteUnusedAnswer(work: Work, call: Call, why: string): Call {
+	warn(work.question, `An answer for the call to ${call.tool} (${call.id}) was not used. ${why}`);
+	return applyEvent(work, call, { type: 'noted', note: `[${why}]` });
+}

@@ -4,7 +4,7 @@ import { runInOrder } from '../ordering';
 import { openCalls } from '../run/state';
 import type { Work } from '../run/work';
 import type { ToolSource } from '../tools/toolSource';
-import { declineUnasked } from './answerInput';
+import { declineUnasked, noteUnusedAnswer } from './answerInput';
 import { applyEvent, block } from './applyEvent';
 import { type BegunCall, type Call, isSettled, openRequestOf, type ReadyCall } from './call';
 import { changeSinceShown } from './changeSinceShown';
@@ -48,7 +48,11 @@ async function carryOn(work: Work, call: BegunCall): Promise<Call> {
 	if (work.host.signal?.aborted) return call;
 	if (typeof source === 'string')
 		return applyEvent(work, call, { type: 'lost', reason: `it had begun, but ${source}` });
-	return applyEvent(work, call, await sendCall(work, call, source));
+	let current: Call = call;
+	const event = await sendCall(work, call, source, (why) => {
+		current = noteUnusedAnswer(work, current, why);
+	});
+	return applyEvent(work, current, event);
 }
 
 /** Returns the call as it is when it cannot move yet. */

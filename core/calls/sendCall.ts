@@ -1,6 +1,6 @@
 import { type Fault, toFault } from '../fault';
 import { digest, isObject } from '../json';
-import type { CallStep, OnProgress } from '../mcp/callStep';
+import type { CallStep, Delivery, OnProgress } from '../mcp/callStep';
 import { warn } from '../run/state';
 import type { Work } from '../run/work';
 import { renderTemplate } from '../template';
@@ -30,6 +30,7 @@ async function nextStep(
 	work: Work,
 	call: ReadyCall | BegunCall,
 	source: ToolSource,
+	onUnusedAnswer: Delivery['onUnusedAnswer'],
 ): Promise<CallStep> {
 	const args = isObject(call.args) ? call.args : {};
 	if (call.kind === 'skill' && source.fetchSkill)
@@ -42,7 +43,8 @@ async function nextStep(
 	if (call.state === 'ready') return source.call(tool, args, onProgress);
 	if (!source.carryOn) throw new Error('its tool node was replaced while it ran');
 	const answers = call.on.kind === 'input' ? call.on.answers : {};
-	return source.carryOn(tool, args, { continuation: call.continuation, answers }, onProgress);
+	const from = { continuation: call.continuation, answers, onUnusedAnswer };
+	return source.carryOn(tool, args, from, onProgress);
 }
 
 function pauseAt(work: Work, call: Call, step: Exclude<CallStep, { kind: 'result' }>): Pause {
@@ -64,6 +66,7 @@ export async function sendCall(
 	work: Work,
 	call: ReadyCall | BegunCall,
 	source: ToolSource,
+	onUnusedAnswer?: Delivery['onUnusedAnswer'],
 ): Promise<CallEvent> {
 	const { host, question } = work;
 	const startedAt = call.state === 'begun' ? call.startedAt : host.clock.now();
@@ -78,7 +81,7 @@ export async function sendCall(
 		(details.hadNoEffect && call.state === 'ready') || code === 'rejected'
 			? ran({ outcome: 'failed', problem: explanation, text: `The call failed: ${message}` })
 			: { type: 'lost', reason: explanation, durationMs: host.clock.now() - startedAt };
-	return nextStep(work, call, source).then(
+	const event = await nextStep(work, call, source, onUnusedAnswer).then(
 		async (step): Promise<CallEvent> =>
 			step.kind === 'result'
 				? ran(await readResult(work, call, step.result))
@@ -90,4 +93,6 @@ export async function sendCall(
 					},
 		(error: unknown) => failed(toFault(error)),
 	);
+	for (const refusal of source.takeRefusals?.() ?? []) warn(question, `${call.server}: ${refusal}`);
+	return event;
 }

@@ -24,6 +24,7 @@ export type CallEvent =
 	| { type: 'blocked' | 'abandoned'; reason: string }
 	| ({ type: 'paused' } & Pick<BegunCall, 'startedAt' | 'on' | 'continuation'>)
 	| { type: 'answered'; answer: InputAnswer; note: string }
+	| { type: 'noted'; note: string }
 	| { type: 'ran'; result: string; ran: Omit<Ran, 'kind' | 'permit'> }
 	| { type: 'lost'; reason: string; durationMs?: number };
 
@@ -64,7 +65,7 @@ const POSSIBLE: Record<Call['state'], Array<CallEvent['type']>> = {
 		'lost',
 	],
 	ready: ['askedAfresh', 'blocked', 'abandoned', 'paused', 'ran', 'lost'],
-	begun: ['voted', 'answered', 'abandoned', 'paused', 'ran', 'lost'],
+	begun: ['voted', 'answered', 'noted', 'abandoned', 'paused', 'ran', 'lost'],
 	settled: [],
 };
 
@@ -142,6 +143,9 @@ export function transition(call: Call, event: CallEvent, executionId: string): C
 		}
 		case 'answered':
 			return answered(call, event.answer, event.note);
+		case 'noted':
+			if (call.state !== 'begun') throw new Error('Only a call that has begun has notes');
+			return { ...call, notes: [...notes, event.note] };
 		case 'ran':
 			if (!permit) throw new Error('A call cannot run without a permit');
 			return settled({ kind: 'ran', permit, ...event.ran }, event.result);

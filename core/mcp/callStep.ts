@@ -40,8 +40,13 @@ export type CallStep =
 	/** The server works on it, and is to be asked again after `pollMs`. */
 	| { kind: 'task'; pollMs: number; progress: Progress | null; continuation: Continuation };
 
-/** A call that has begun, and what it waited for. A task that is only polled has no answers. */
-export interface Resumption {
-	continuation: Continuation;
+export interface Delivery {
 	answers: InputAnswers;
+	/** Told why, if the server does not get an answer although the call goes on. */
+	onUnusedAnswer?: (why: string) => void;
+}
+
+/** A call that has begun, and what it waited for. A task that is only polled has no answers. */
+export interface Resumption extends Delivery {
+	continuation: Continuation;
 }

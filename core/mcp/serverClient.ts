@@ -46,15 +46,16 @@ export class ServerClient {
 		this.outage = outage;
 	}
 
-	/** Says once what people should know of the session, such as that it was opened again. */
+	/** Says once that the session was opened again. */
 	takeNotice(): string | undefined {
-		const notices = this.redacted(this.options.slot.takeNotices());
-		if (this.stateLost)
-			notices.push(
-				`The session with ${this.endpoint.config.name} had expired and was opened again, so any state that the server kept in it is lost.`,
-			);
+		if (!this.stateLost) return undefined;
 		this.stateLost = false;
-		return notices.join(' ') || undefined;
+		return `The session with ${this.endpoint.config.name} had expired and was opened again, so any state that the server kept in it is lost.`;
+	}
+
+	/** Says once which of the server's requests were turned down. They may come from any call of the session. */
+	takeRefusals(): string[] {
+		return this.redacted(this.options.slot.takeRefusals());
 	}
 
 	async handshake(): Promise<Handshake> {

@@ -54,8 +54,8 @@ export class SessionSlot {
 		return session;
 	}
 
-	takeNotices(): string[] {
-		return this.session?.questions.takeNotices() ?? [];
+	takeRefusals(): string[] {
+		return this.session?.questions.takeRefusals() ?? [];
 	}
 
 	async cancelTask(taskId: string): Promise<void> {

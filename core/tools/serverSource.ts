@@ -31,5 +31,6 @@ export function serverSource(client: ServerClient): ToolSource {
 			return { ...textResult(json.text), files };
 		},
 		takeNotice: () => client.takeNotice(),
+		takeRefusals: () => client.takeRefusals(),
 	};
 }

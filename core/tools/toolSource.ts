@@ -27,4 +27,6 @@ export interface ToolSource {
 	fetchSkill?(name: string, args: JsonObject): Promise<ToolResult>;
 	/** Something that the people and the model should know, such as a lost session. Said once. */
 	takeNotice?(): string | undefined;
+	/** The server's requests that were turned down, from whichever call they came. Said once. */
+	takeRefusals?(): string[];
 }

@@ -123,6 +123,7 @@ export async function execute(context: IExecuteFunctions): Promise<INodeExecutio
 			...ignoredKeysNotice(client.endpoint),
 			...client.listWarnings,
 			...[client.takeNotice() ?? []].flat(),
+			...client.takeRefusals(),
 		);
 	showWarnings(context, warnings);
 	return [

@@ -25,6 +25,8 @@ export function execution(url, { timing, fields, clock = systemClock, signal } =
 			slot,
 			client,
 			inNewProcess,
+			/** Why each answer that the server did not get was not used. */
+			unused: [],
 			async call(name, args = {}) {
 				const tool = (await client.listTools()).tools.find((each) => each.name === name);
 				return { ...(await client.call(tool, args)), tool, args };
@@ -32,7 +34,8 @@ export function execution(url, { timing, fields, clock = systemClock, signal } =
 			/** Gives the same answer to each of the step's requests. */
 			async carryOn({ tool, args, continuation, requests = [] }, answer) {
 				const answers = Object.fromEntries(answer ? requests.map(({ key }) => [key, answer]) : []);
-				const from = asStored({ continuation, answers });
+				const onUnusedAnswer = (why) => process.unused.push(why);
+				const from = { ...asStored({ continuation, answers }), onUnusedAnswer };
 				return { ...(await client.carryOn(tool, args, from)), tool, args };
 			},
 			/** Polls until the task has a question or a result. */

@@ -56,7 +56,7 @@ describe.each([
 			},
 		]);
 		expect((await run.carryOn(step, ADA)).result.text).toBe('booked 2 seats on Monday for Ada');
-		expect(run.client.takeNotice()).toBeUndefined();
+		expect([run.client.takeRefusals(), run.unused]).toEqual([[], []]);
 	});
 
 	test('is declined, or cancelled if it has no answer', async () => {
@@ -174,7 +174,7 @@ describe('a question inside an open request', () => {
 			const first = await run.call('loose', MONDAY);
 			const second = await run.call('loose', { day: 'Friday' });
 			expect(second.result.text).toBe('not booked on Friday: decline');
-			expect(run.client.takeNotice()).toMatch(/Friday for\?" was declined: .*which call/);
+			expect(run.client.takeRefusals().join()).toMatch(/Friday for\?" was declined: .*which call/);
 			expect((await run.carryOn(first, ADA)).result.text).toBe('booked 2 seats on Monday for Ada');
 		},
 	);
@@ -202,7 +202,7 @@ describe('a question inside an open request', () => {
 			await expect(first.call('late', MONDAY)).rejects.toMatchObject({ code: 'timeout' });
 			const run = await processAfter(first);
 			expect((await run.call('other')).result.text).toBe('done');
-			expect(run.client.takeNotice()).toMatch(/was declined/);
+			expect(run.client.takeRefusals().join()).toMatch(/was declined/);
 		},
 	);
 
@@ -252,7 +252,7 @@ describe('a question inside an open request', () => {
 		const step = await run.call('hasty');
 		await until('the result', () => [...run.slot.openRequests.values()][0].hasEnded);
 		expect((await run.carryOn(step, ADA)).result.text).toBe('went on alone');
-		expect(run.client.takeNotice()).toMatch(/stopped waiting/);
+		expect(run.unused).toEqual([expect.stringMatching(/stopped waiting/)]);
 	});
 
 	test('the timeout runs again after the answer', async () => {
@@ -281,7 +281,7 @@ describe('a question inside an open request', () => {
 			sdk.request.sendRequest({ method: 'sampling/createMessage', params: {} }, ResultSchema);
 		const run = execution((await askingServer({ tools: [{ name: 'sample', run: sample }] })).url);
 		await expect(run.call('sample')).rejects.toThrow(/\(sampling\), which n8n does not give/);
-		expect(run.client.takeNotice()).toMatch(/sampling/);
+		expect(run.client.takeRefusals().join()).toMatch(/sampling/);
 	});
 
 	test.each([
@@ -331,7 +331,7 @@ test.each([true, false])(
 		};
 		const { client } = execution((await askingServer({ modern, intercept })).url);
 		expect(await client.readResource('note://1')).toEqual({ contents });
-		expect(client.takeNotice()).toMatch(/declined: it did not come from a call/);
+		expect(client.takeRefusals().join()).toMatch(/declined: it did not come from a call/);
 	},
 );
 

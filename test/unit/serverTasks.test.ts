@@ -73,6 +73,15 @@ describe.each([
 		expect((await other.carryOn(working)).result.text).toBe('the report');
 	});
 
+	test('is not asked again by the first process after another has answered', async () => {
+		const { run, step, task } = await started();
+		const answer = task.ask(bookingQuestion('Monday'));
+		const asking = await run.follow(step);
+		const answered = await run.inNewProcess().carryOn(asking, accept({ name: 'Ada' }));
+		await answer;
+		expect((await run.carryOn(answered)).kind).toBe('task');
+	});
+
 	test("that fails is rejected in the server's words", async () => {
 		const { run, step, task } = await started();
 		await task.fail('the disk is full');
@@ -159,6 +168,16 @@ test('a question that names nothing is not given to a call while a task may have
 	const run = execution((await taskServer({ tools: [loose] })).url);
 	await run.call('build_report');
 	expect((await run.call('loose')).result.text).toBe('decline');
+});
+
+test('a task has not failed when its server refuses a new connection', async () => {
+	let refuses = false;
+	const intercept = (_request, response) =>
+		refuses && (sendJson(response, 400, { error: 'Not now.' }), true);
+	const run = execution((await taskServer({ modern: true, intercept })).url);
+	const step = await run.call('build_report');
+	refuses = true;
+	expect((await run.inNewProcess().carryOn(step)).kind).toBe('task');
 });
 
 test('an event stream may be silent while a task runs', async () => {

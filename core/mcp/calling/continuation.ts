@@ -22,7 +22,7 @@ const task = z.object({
 	progress: progress.nullable(),
 	/** When the polls began to fail, and how many have failed since. */
 	trouble: z.object({ since: z.number(), polls: z.number() }).nullable(),
-	/** Revision 2026-07-28: a server may list a question for a while after its answer. */
+	/** A server may list a question for a while after its answer, and another process may still hold it. */
 	answeredKeys: z.array(z.string()),
 	/** Revision 2025-11-25: the fingerprint of the only session in which the keys mean anything. */
 	askedIn: z.string().nullable(),

@@ -11,7 +11,7 @@ import { declinedNotice, readInputRequest } from './inputRequests';
 import type { QuestionOwners } from './questionOwners';
 
 const MOST_WAITING = 1_000;
-const MOST_NOTICES = 5;
+const MOST_REFUSALS = 5;
 const OUTSIDE_CALL = 'it did not come from a call of a tool';
 
 type Declined = { action: 'decline' };
@@ -23,7 +23,7 @@ type Declined = { action: 'decline' };
 export class QuestionDesk {
 	private readonly waiting = new Map<string, { owner: string; request: InputRequest }>();
 	private readonly listeners = new Map<string, () => void>();
-	private readonly notices = new Set<string>();
+	private readonly refusals = new Set<string>();
 	private lastAnsweredAt = 0;
 
 	constructor(
@@ -75,27 +75,27 @@ export class QuestionDesk {
 		for (const { key } of this.questionsOf(owner)) this.remove(key);
 	}
 
-	notify(notice: string): void {
-		if (this.notices.size < MOST_NOTICES) this.notices.add(notice);
+	remove(key: string): void {
+		if (this.waiting.delete(key)) this.lastAnsweredAt = Date.now();
 	}
 
 	declinedOutsideCall(message: string): Declined {
 		return this.declined(message, OUTSIDE_CALL);
 	}
 
-	takeNotices(): string[] {
-		const notices = [...this.notices];
-		this.notices.clear();
-		return notices;
+	takeRefusals(): string[] {
+		const refusals = [...this.refusals];
+		this.refusals.clear();
+		return refusals;
+	}
+
+	private noteRefusal(refusal: string): void {
+		if (this.refusals.size < MOST_REFUSALS) this.refusals.add(refusal);
 	}
 
 	private declined(message: string, reason: string): Declined {
-		this.notify(declinedNotice(message, reason));
+		this.noteRefusal(declinedNotice(message, reason));
 		return { action: 'decline' };
-	}
-
-	private remove(key: string): void {
-		if (this.waiting.delete(key)) this.lastAnsweredAt = Date.now();
 	}
 
 	private take(message: JSONRPCRequest): void {
@@ -113,7 +113,7 @@ export class QuestionDesk {
 		} catch (thrown) {
 			const code = method === 'elicitation/create' ? INVALID_PARAMS : METHOD_NOT_FOUND;
 			const error = { code, message: toFault(thrown).message };
-			this.notify(`${error.message}.`);
+			this.noteRefusal(`${error.message}.`);
 			reply(this.transport.send({ jsonrpc: '2.0', id, error }));
 		}
 	}

@@ -4,7 +4,7 @@ import { DEFAULTS } from '../../limits';
 import { begunFault } from '../../net/begunFault';
 import { isTransient } from '../../net/retry';
 import { shorten } from '../../text';
-import type { CallStep, InputAnswers, Progress } from '../callStep';
+import type { CallStep, Delivery, Progress } from '../callStep';
 import { readToolResult } from '../result';
 import type { Session } from '../session';
 import type { Caller } from './caller';
@@ -81,7 +81,7 @@ export async function taskStarted(
 		askedIn: null,
 	};
 	const state = updated(caller, fresh, task);
-	return status === 'working' ? taskStep(caller, state) : carryTaskOn(caller, state, {});
+	return status === 'working' ? taskStep(caller, state) : carryTaskOn(caller, state);
 }
 
 function stillWorking(caller: Caller, state: TaskState): CallStep {
@@ -95,14 +95,16 @@ function stillWorking(caller: Caller, state: TaskState): CallStep {
 }
 
 function afterFailure(caller: Caller, state: TaskState, fault: Fault): CallStep {
-	if (!isTransient(fault) && fault.code !== 'timeout') throw fault;
+	// The server refused the connection, which must not pass for its word that the task failed.
+	const isRefused = fault.code === 'rejected';
+	if (!isTransient(fault) && fault.code !== 'timeout' && !isRefused) throw fault;
 	const now = caller.clock.now();
 	const { since, polls } = state.trouble ?? { since: now, polls: 0 };
 	const trouble = { since, polls: polls + 1 };
 	if (trouble.polls < TROUBLE.polls || now - since < TROUBLE.milliseconds)
 		return stillWorking(caller, { ...state, trouble });
 	const message = `The server's task was given up after ${trouble.polls} failed polls: ${fault.message}`;
-	throw new Fault(fault.code, message, fault.remedy);
+	throw new Fault(isRefused ? 'unavailable' : fault.code, message, fault.remedy);
 }
 
 function stepAfter(caller: Caller, state: TaskState, news: TaskNews): CallStep {
@@ -120,16 +122,12 @@ function stepAfter(caller: Caller, state: TaskState, news: TaskNews): CallStep {
 	}
 }
 
-async function deliver(
-	caller: Caller,
-	state: TaskState,
-	responses: InputAnswers,
-): Promise<CallStep> {
+async function deliver(caller: Caller, state: TaskState, delivery: Delivery): Promise<CallStep> {
 	const startedAt = state.startedAt + (caller.clock.now() - state.polledAt);
 	const resumed = { ...state, startedAt, asked: [], askedIn: null };
 	try {
 		const answeredKeys = await caller.withSession(
-			(session) => answerTask(caller, session, state, responses),
+			(session) => answerTask(caller, session, state, delivery),
 			'always',
 		);
 		return taskStep(caller, { ...resumed, answeredKeys });
@@ -152,10 +150,11 @@ function poll(caller: Caller, state: TaskState): Promise<CallStep> {
 export async function carryTaskOn(
 	caller: Caller,
 	state: TaskState,
-	responses: InputAnswers,
+	delivery?: Delivery,
 ): Promise<CallStep> {
 	try {
-		return await (state.asked.length > 0 ? deliver(caller, state, responses) : poll(caller, state));
+		const isAnswered = delivery && state.asked.length > 0;
+		return await (isAnswered ? deliver(caller, state, delivery) : poll(caller, state));
 	} catch (error) {
 		await caller.slot.cancelTask(state.taskId);
 		throw begunFault(error);

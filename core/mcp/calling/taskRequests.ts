@@ -3,7 +3,7 @@ import { Fault, toFault } from '../../fault';
 import { isObject, type JsonObject, omit } from '../../json';
 import { excerpt } from '../../text';
 import { ANY_RESULT } from '../sdkGaps';
-import type { InputAnswers, InputRequest } from '../callStep';
+import type { Delivery, InputRequest } from '../callStep';
 import { protocolFault } from '../protocolFault';
 import type { Session } from '../session';
 import type { Caller } from './caller';
@@ -15,6 +15,9 @@ import { ownerOfTask } from './questionOwners';
 /** How long a poll waits for the question of a task that says it has one. */
 const QUESTION_WAIT_MS = 5_000;
 const UNKNOWN_TASK = /not found|unknown|no such|expired/i;
+
+/** Under revision 2025-11-25 a key means something only in its own session. */
+const keyIn = ({ fingerprint }: Session, key: string): string => `${fingerprint} ${key}`;
 
 /** What a poll found, in either revision. */
 export type TaskNews =
@@ -110,7 +113,7 @@ async function awaitQuestions(caller: Caller, session: Session, taskId: string):
 async function fetchNews(
 	caller: Caller,
 	session: Session,
-	taskId: string,
+	{ taskId, answeredKeys }: TaskState,
 	task: JsonObject,
 ): Promise<TaskNews> {
 	if (task.status === 'completed')
@@ -121,6 +124,9 @@ async function fetchNews(
 			(error: unknown) => failed(`${lastWords(task)}. ${toFault(error).message}`),
 		);
 	const waiting = (): InputRequest[] => session.questions.questionsOf(ownerOfTask(taskId));
+	// The process that heard a question does not learn that another has answered it.
+	for (const { key } of waiting())
+		if (answeredKeys.includes(keyIn(session, key))) session.questions.remove(key);
 	if (task.status === 'input_required' && waiting().length === 0)
 		await awaitQuestions(caller, session, taskId);
 	const requests = waiting();
@@ -142,7 +148,7 @@ export async function pollTask(
 			? cancelled(task)
 			: session.isModern
 				? newsIn(task, state)
-				: await fetchNews(caller, session, taskId, task);
+				: await fetchNews(caller, session, state, task);
 	if (news.kind === 'result' || news.kind === 'ended') session.tasks.forget(taskId);
 	return news;
 }
@@ -152,7 +158,7 @@ export async function answerTask(
 	caller: Caller,
 	session: Session,
 	{ taskId, askedIn, answeredKeys }: TaskState,
-	inputResponses: InputAnswers,
+	{ answers: inputResponses, onUnusedAnswer }: Delivery,
 ): Promise<string[]> {
 	session.tasks.add(taskId);
 	if (askedIn === null) {
@@ -160,9 +166,7 @@ export async function answerTask(
 		return [...answeredKeys, ...Object.keys(inputResponses)];
 	}
 	if (askedIn !== session.fingerprint) {
-		session.questions.notify(
-			'The session in which the server asked had ended, so it got no answer.',
-		);
+		onUnusedAnswer?.('The session in which the server asked had ended, so it got no answer.');
 		return [];
 	}
 	for (const [key, answer] of Object.entries(inputResponses))
@@ -171,5 +175,5 @@ export async function answerTask(
 				.answer(key, answer)
 				.catch((error: unknown) => Promise.reject(asTaskFault(error, session.host))),
 		);
-	return [];
+	return [...answeredKeys, ...Object.keys(inputResponses).map((key) => keyIn(session, key))];
 }

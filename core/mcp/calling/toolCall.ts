@@ -11,7 +11,7 @@ import { begunFault } from '../../net/begunFault';
 import { backoff } from '../../net/retry';
 import { randomId } from '../../randomId';
 import { assertStoredShape } from '../../storedShape';
-import type { CallStep, InputAnswers, OnProgress, Resumption } from '../callStep';
+import type { CallStep, Delivery, OnProgress, Resumption } from '../callStep';
 import type { Tool } from '../catalog';
 import { protocolFault } from '../protocolFault';
 import { readToolResult } from '../result';
@@ -53,7 +53,11 @@ export class ToolCall {
 		return this.resume(from).catch((error: unknown) => Promise.reject(begunFault(error)));
 	}
 
-	private async resume({ continuation: state, answers }: Resumption): Promise<CallStep> {
+	private async resume({
+		continuation: state,
+		answers,
+		onUnusedAnswer,
+	}: Resumption): Promise<CallStep> {
 		assertStoredShape(continuation, state);
 		const responses = responsesTo(state.asked, answers);
 		switch (state.kind) {
@@ -68,9 +72,9 @@ export class ToolCall {
 					'Visit the page when the server asks, and confirm it.',
 				);
 			case 'open':
-				return this.answerOpenRequest(state, responses);
+				return this.answerOpenRequest(state, { answers: responses, onUnusedAnswer });
 			case 'task':
-				return carryTaskOn(this.caller, state, responses);
+				return carryTaskOn(this.caller, state, { answers: responses, onUnusedAnswer });
 		}
 	}
 
@@ -193,14 +197,14 @@ export class ToolCall {
 
 	private async answerOpenRequest(
 		state: CallState & { kind: 'open' },
-		responses: InputAnswers,
+		delivery: Delivery,
 	): Promise<CallStep> {
 		const { slot, endpoint } = this.caller;
 		const request = slot.openRequests.get(state.request);
 		if (!request) throw requestElsewhereFault();
 		slot.openRequests.delete(state.request);
 		request.session.endpoint = endpoint;
-		const answering = this.deliver(request, responses);
+		const answering = this.deliver(request, delivery);
 		const next = this.nextEvent(request);
 		// The next question may come before the receipt of an answer does.
 		const event = await Promise.race([next, answering.then(() => next)]).catch((error: unknown) => {
@@ -210,14 +214,17 @@ export class ToolCall {
 		return this.stepAfter(request, event, state.rounds);
 	}
 
-	private async deliver(request: OpenRequest, responses: InputAnswers): Promise<void> {
+	private async deliver(
+		request: OpenRequest,
+		{ answers, onUnusedAnswer }: Delivery,
+	): Promise<void> {
 		const { questions, host } = request.session;
 		const waiting = request.hasEnded ? [] : questions.questionsOf(request.owner);
-		const wanted = waiting.filter(({ key }) => Object.hasOwn(responses, key));
-		if (wanted.length < Object.keys(responses).length)
-			questions.notify('The server had stopped waiting for an answer, and did not get it.');
+		const wanted = waiting.filter(({ key }) => Object.hasOwn(answers, key));
+		if (wanted.length < Object.keys(answers).length)
+			onUnusedAnswer?.('The server had stopped waiting for an answer, and did not get it.');
 		try {
-			await Promise.all(wanted.map(({ key }) => questions.answer(key, responses[key])));
+			await Promise.all(wanted.map(({ key }) => questions.answer(key, answers[key])));
 		} catch (error) {
 			const { code, message, remedy } = protocolFault(error, host);
 			throw new Fault(
