@@ -55,7 +55,8 @@ export async function admitCalls(board: Board, reception: Reception): Promise<By
 	const { nodeId, fromNode, calls } = reception;
 	const bypassing: Bypassing = { ruled: [], diverted: [], task: undefined };
 	for (const [place, shown] of calls.entries()) {
-		if (board.poll && shown.kind === 'task' && Object.hasOwn(board.tasks, shown.callId)) {
+		// By the board, since a node that picks its fields may have left out `kind`.
+		if (board.poll && Object.hasOwn(board.tasks, shown.callId)) {
 			board.poll.isOnBranch = false;
 			bypassing.task = place;
 		}

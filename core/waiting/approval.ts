@@ -12,8 +12,8 @@ export type FinishedCall = {
 /** What a call is on the branch for. */
 export type Purpose =
 	| { kind: 'approval' }
-	/** It has begun, and its server asks for input, or for a visit to `url`. Both texts are the server's. */
-	| { kind: 'input'; message: string; url?: string }
+	/** It has begun, and its server asks for input, or for a visit to `url`. Both texts are the server's. `inputId` tells its questions apart. */
+	| { kind: 'input'; inputId: string; message: string; url?: string }
 	/** It runs as a task. The item only leads the execution to a wait node, to be parked there. */
 	| { kind: 'task'; progress: Progress | null };
 

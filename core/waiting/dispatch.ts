@@ -24,15 +24,20 @@ const toolKeys = new WeakMap<OfferedTool, string>();
 
 const NO_FIELDS = { type: 'object', properties: {} };
 
+/** Each answer adds a note, so no two questions of a call have the same id. */
+export function inputIdOf(call: Call): string {
+	return `${call.id}/${call.state === 'begun' ? call.notes.length : 0}`;
+}
+
 function purposeOf(call: Call, offered: OfferedTool): Purpose & Pick<Approval, 'inputSchema'> {
 	if (call.state === 'begun' && call.on.kind === 'task')
 		return { kind: 'task', progress: call.on.progress, inputSchema: NO_FIELDS };
 	const request = openRequestOf(call);
 	if (!request) return { kind: 'approval', inputSchema: schemaToCheck(offered) };
-	const { message } = request;
+	const question = { kind: 'input', inputId: inputIdOf(call), message: request.message } as const;
 	return request.mode === 'form'
-		? { kind: 'input', message, inputSchema: request.schema }
-		: { kind: 'input', message, url: request.url, inputSchema: NO_FIELDS };
+		? { ...question, inputSchema: request.schema }
+		: { ...question, url: request.url, inputSchema: NO_FIELDS };
 }
 
 export function approvalFor(asked: Asked, call: Call): Approval {

@@ -9,7 +9,7 @@ import { abandon } from '../run/abandon';
 import type { Work } from '../run/work';
 import { shownDigest } from './approval';
 import { type Closed, type Entry, entryOf } from './board';
-import { approvalFor, callsOnBranch, waitingCalls } from './dispatch';
+import { approvalFor, callsOnBranch, inputIdOf, waitingCalls } from './dispatch';
 import { judgeInput } from './judgeInput';
 import { type Returned, type ReturnedCall, type Ruling, rulingDigest } from './returned';
 import { takeBack } from './takeBack';
@@ -126,13 +126,17 @@ function isOpenToRules(entry: Entry): boolean {
 	);
 }
 
+/** A copy of the item from before the server's open question says nothing of that question. */
+function isOutdated(call: Call, { kind, inputId }: JsonObject): boolean {
+	if (call.state !== 'begun') return false;
+	return kind === 'approval' || kind === 'task' || (inputId ?? inputIdOf(call)) !== inputIdOf(call);
+}
+
 function judgeCall(work: Work, waiting: Call, returned: ReturnedCall): void {
 	const entry = entryOf(work.host.board, waiting.id);
 	// It only passed through a wait node that is still waiting for its approvers.
 	if (!entry || (entry.stage === 'posted' && !entry.isResent)) return;
 	const { ruling, fromNode, item } = returned;
-	// A copy of the item from before the call began says nothing of the server's question.
-	if (waiting.state === 'begun' && (item.kind === 'approval' || item.kind === 'task')) return;
 	const call = takeBack(work, waiting);
 	const rejection = call.votes.find(({ decision }) => decision === 'reject');
 	if (call.state === 'begun') {
@@ -172,7 +176,8 @@ export function judge(works: Work[], returned: Returned[]): void {
 			return;
 		}
 		const found = waiting.get(each.callId);
+		if (!found || isOutdated(found.call, each.item)) continue;
 		waiting.delete(each.callId);
-		if (found && !found.work.question.ending) judgeCall(found.work, found.call, each);
+		if (!found.work.question.ending) judgeCall(found.work, found.call, each);
 	}
 }

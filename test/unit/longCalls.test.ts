@@ -154,6 +154,47 @@ describe("a server's question", () => {
 		expect(await ruled(fields)).toEqual([sent, expect.stringMatching(warning)]);
 	});
 
+	test('is not answered by a late copy of the answer to the one before', async () => {
+		const source = steppingSource();
+		const questions = [question([pay('ask', 'ask')])];
+		const setup = { model: plannedModel, sources: [source], questions, settings: UNASKED };
+		const loop = await loopWith(setup);
+		const first = { ...(await loop.pass())[0], ...answer(1)() };
+		const second = { ...(await loop.pass([first]))[0], ...answer(2)() };
+		await loop.pass([first, second]);
+		expect(source.answers.map(({ a }) => a.content)).toEqual([{ amount: 1 }, { amount: 2 }]);
+	});
+
+	test.each([[[]], [['lose']], [[MINUTE]]])(
+		'whose answer was not used says so in its own row only (then %j)',
+		async (rest) => {
+			const world = await started(question([read('ask', ...rest), read('ask')]), {
+				settings: UNASKED,
+			});
+			const { carryOn } = world.source;
+			world.source.carryOn = (tool, args, from) => {
+				if (from.answers.a?.content.amount === 1) from.onUnusedAnswer('It came late.');
+				return carryOn(tool, args, from);
+			};
+			let amount = 0;
+			await world.vote(world.last(), () => answer(++amount)());
+			if (world.status === 'parked') await world.alarm();
+			expect(world.audit().map(({ result }) => result.includes('late'))).toEqual([true, false]);
+			expect(world.answers()[0].warnings).toContainEqual(expect.stringContaining('It came late.'));
+		},
+	);
+
+	test.each([[[]], [['lose']]])(
+		'that no call owns is a warning, and is in no row (%j)',
+		async (steps) => {
+			const source = { ...steppingSource(), takeRefusals: () => ['One was declined.'] };
+			const setup = { settings: UNASKED, sources: [source] };
+			const world = await started(question([pay(100, ...steps)]), setup);
+			expect(world.answers()[0].warnings).toContain('S: One was declined.');
+			expect(world.audit()[0].result).not.toContain('declined');
+		},
+	);
+
 	test('is declined with a warning where there is no Approval branch', async () => {
 		expect(await ruled({}, { approvalBranch: 'none' })).toEqual([
 			{ action: 'decline' },
@@ -199,6 +240,14 @@ describe('a task', () => {
 			pathOf: () => 'rule',
 		});
 		expect([world.status, world.itemCount, world.source.polls]).toEqual(['end', 1, 3]);
+	});
+
+	test('parks the execution although a node on the branch left out its kind', async () => {
+		const pathOf = (item) => (delete item.kind, 'wait');
+		const world = await started(question([pay(MINUTE)]), { settings: UNASKED, pathOf });
+		expect(world.status).toBe('parked');
+		await world.alarm();
+		expect(world.audit()).toMatchObject([{ outcome: 'success' }]);
 	});
 
 	test('is polled on, and not started again, when n8n goes back to an older state', async () => {
