@@ -1,7 +1,7 @@
 import { deciderOf, outcomeOf, statusOf } from '../calls/auditRow';
 import { ranOf, type Ran, type SettledCall } from '../calls/call';
 import { renderResult } from '../calls/callResult';
-import { Fault } from '../fault';
+import { Fault, toFault } from '../fault';
 import { tryParseJson } from '../json';
 import { opening, shownResult } from '../prompt/transcript';
 import { WORDING } from '../prompt/wording';
@@ -96,7 +96,10 @@ async function answerFrom(work: Work, call: SettledCall): Promise<string> {
 export async function endWithCall(work: Work, call: SettledCall): Promise<void> {
 	const output = await answerFrom(work, call);
 	const { drawCharts, presentation } = work.toolbox.setup.agent;
-	if (ranOf(call) && (drawCharts || presentation === 'chart')) await askForChart(work, call);
+	if (ranOf(call) && (drawCharts || presentation === 'chart'))
+		await askForChart(work, call).catch((error: unknown) =>
+			warn(work.question, `No chart was drawn. ${toFault(error).explanation}`),
+		);
 	work.question.ending = { finishReason: 'answered', output };
 	work.host.stream?.(work.index, output);
 }

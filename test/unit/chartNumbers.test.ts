@@ -85,6 +85,12 @@ test('what a result repeats of the call or the question vouches for nothing', ()
 		expect(unfound([30, 5, 10, 3, 41], result, args, question)).toEqual([30, 5, 10, 3]);
 });
 
+test('nor does a statement that DBHub repeats from a script', () => {
+	const statements = ['SELECT n\nFROM t LIMIT 5', 'SELECT n FROM u WHERE n > 30'];
+	const result = { statements: statements.map((sql) => ({ sql, rows: [{ n: 41 }] })) };
+	expect(unfound([5, 30, 41], result, { sql: `${statements.join(';\n')};` })).toEqual([5, 30]);
+});
+
 test.each([
 	[97470.26, [97470.3, 97470, 97500, 97000], [97471, 97470.2, 97400, 100000, 97.5, -97470]],
 	[0.126, [0.13, 0.1], [0.12, 12.6]],

@@ -110,6 +110,12 @@ test.each([
 	},
 );
 
+test('a model that fails to write the chart does not cost the result', async () => {
+	const script = () => ({ text: '' });
+	const { answer } = await ask('Draw', { script, agent: { mode: 'singleTool' } });
+	expect(answer).toMatchObject({ output: ROWS, warnings: [expect.stringMatching(/^No chart/)] });
+});
+
 test('a chart keeps only checked data', () => {
 	const data = { labels: ['a'], datasets: [{ data: [1], formatter: 'function () {}' }] };
 	expect(configurationOf(readChart({ type: 'pie', data }).chart)).toEqual({

@@ -29,9 +29,12 @@ class Reader {
 		private readonly found: (value: number) => void,
 	) {
 		mapStrings([args, question], (text) => {
-			// A bare number is no echo: the result may hold the same one by right.
-			if (/\d/.test(text) && numbersInCell(text).length === 0)
-				this.echoedTexts.push(text, JSON.stringify(text).slice(1, -1));
+			// SQL servers repeat a script one statement at a time.
+			for (const part of text.split(';').map((each) => each.trim())) {
+				// A bare number is no echo: the result may hold the same one by right.
+				if (/\d/.test(part) && numbersInCell(part).length === 0)
+					this.echoedTexts.push(part, JSON.stringify(part).slice(1, -1));
+			}
 			return text;
 		});
 		this.echoedTexts.sort((a, b) => b.length - a.length);
@@ -73,7 +76,8 @@ class Reader {
 			for (const number of numbersInProse(own)) this.take({ ...number, name: number.name || name });
 			return;
 		}
-		for (const piece of splitTables(own)) this.readText(piece.text, piece.column || name, depth + 1);
+		for (const piece of splitTables(own))
+			this.readText(piece.text, piece.column || name, depth + 1);
 	}
 
 	private take({ name, value }: WrittenNumber): void {
@@ -84,6 +88,7 @@ class Reader {
 
 export function quantitiesIn(evidence: Evidence[]): number[] {
 	const quantities: number[] = [];
-	for (const each of evidence) new Reader(each, (value) => quantities.push(value)).read(each.result);
+	for (const each of evidence)
+		new Reader(each, (value) => quantities.push(value)).read(each.result);
 	return quantities;
 }
