@@ -1,6 +1,3 @@
-import { totalTokens } from '../models/usage';
-import type { Run } from '../run/state';
-
 export interface Spent {
 	tokens: number;
 	costUsd: number | null;
@@ -19,10 +16,6 @@ export function sumOf(parts: Spent[]): Spent {
 		}),
 		{ tokens: 0, costUsd: 0 },
 	);
-}
-
-export function spentBy({ questions }: Run): Spent {
-	return sumOf(questions.map(({ usage, costUsd }) => ({ tokens: totalTokens(usage), costUsd })));
 }
 
 export function dollarsInWords(amount: number): string {

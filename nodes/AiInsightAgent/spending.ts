@@ -1,8 +1,9 @@
 import type { IExecuteFunctions } from 'n8n-workflow';
 import { Fault, toFault } from '../../core/fault';
 import { memo } from '../../core/memo';
+import { totalTokens } from '../../core/models/usage';
 import { hasPrice } from '../../core/report/costOfRequest';
-import { type Spent, spentBy, spentInWords, sumOf } from '../../core/report/costOfRun';
+import { type Spent, spentInWords, sumOf } from '../../core/report/costOfRun';
 import { budgetFault, noPriceFault } from '../../core/run/budget';
 import type { Run } from '../../core/run/state';
 import { unfinishedQuestions } from '../../core/run/work';
@@ -12,6 +13,10 @@ import type { RunOptions } from './readSettings';
 interface RunTotals extends Spent {
 	failedQuestions: number;
 	isOverBudget: boolean;
+}
+
+function spentBy({ questions }: Run): Spent {
+	return sumOf(questions.map(({ usage, costUsd }) => ({ tokens: totalTokens(usage), costUsd })));
 }
 
 /** A budget in dollars needs the price of every model that the run may ask. */
