@@ -29,6 +29,7 @@ export async function hostFor(
 	board: Board,
 ): Promise<PassHost> {
 	const {
+		provider,
 		concurrency,
 		requestsPerMinute,
 		modelTimeoutMs,
@@ -46,7 +47,7 @@ export async function hostFor(
 	const stream = context.isStreaming() ? new AnswerStream(context) : undefined;
 	const unfinished = stored.run.questions.filter(({ ending }) => !ending);
 	// A sub-node that cannot be supplied fails the calls that need it, and not the pass.
-	const logView = new LogView(await subNodes.toolsets().catch(() => []));
+	const logView = new LogView(await subNodes.toolsets().catch(() => []), stored.run);
 	return {
 		executionId: context.getExecutionId(),
 		concurrency,
@@ -58,13 +59,16 @@ export async function hostFor(
 		approvalBranch: kindOfApprovalBranch(context),
 		readFile: (question, key) => readFile(context, stored.items[question], key),
 		source: (question, node) => subNodes.source(question, node),
-		model: async (question) => connect(await models.first(question), useFallback),
+		async model(question) {
+			const model = connect(await models.first(question), useFallback);
+			return provider === 'chatModel' ? model : logView.showingTurns(model, question);
+		},
 		fallbackModel: useFallback
 			? async (question) => connect(await models.fallback(question))
 			: undefined,
 		audit: new AuditLog(
 			{
-				show: (row, node) => logView.add(row, node),
+				show: (row, node) => logView.addCall(row, node),
 				deliver: auditWorkflowId
 					? (rows) => runSubWorkflow(context, auditWorkflowId, rows)
 					: undefined,
@@ -73,7 +77,7 @@ export async function hostFor(
 		),
 		stream: stream && ((question, text) => stream.write(question, text)),
 		endPass() {
-			logView.flush();
+			logView.end(stored.lastPass);
 			stream?.end(unfinished);
 		},
 	};

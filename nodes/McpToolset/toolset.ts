@@ -1,5 +1,4 @@
-import { type IDataObject, type ISupplyDataFunctions, NodeConnectionTypes } from 'n8n-workflow';
-import type { AuditRow } from '../../core/calls/auditRow';
+import type { IDataObject, ISupplyDataFunctions } from 'n8n-workflow';
 import type { ToolSource } from '../../core/tools/toolSource';
 import { withResources } from '../../core/tools/resourceSource';
 import { serverSource } from '../../core/tools/serverSource';
@@ -8,6 +7,7 @@ import { addressOf } from '../../core/mcp/config/server';
 import type { ServerClient } from '../../core/mcp/serverClient';
 import { lazy, memo } from '../../core/memo';
 import { Outage } from '../../core/net/outage';
+import { addLogEntry, type LogEntry } from '../shared/internals/logEntry';
 import { perItem } from '../shared/parameters';
 import { serverClients } from '../shared/serverClients';
 import { readsResources, readToolset, type ToolsetParameters } from './readSettings';
@@ -60,10 +60,11 @@ export class Toolset {
 		return this.source(question);
 	}
 
-	show(row: AuditRow): void {
-		const { index } = this.context.addInputData(NodeConnectionTypes.AiTool, [
-			[{ json: { tool: row.tool, args: row.args } }],
-		]);
-		this.context.addOutputData(NodeConnectionTypes.AiTool, index, [[{ json: row }]]);
+	get shownEntries(): number {
+		return this.context.getNextRunIndex();
+	}
+
+	show(entry: LogEntry): void {
+		addLogEntry(this.context, entry);
 	}
 }

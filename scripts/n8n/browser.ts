@@ -44,6 +44,6 @@ export async function openEditor(
 	await page.request.post(`${n8n.url}/rest/login`, {
 		data: { emailOrLdapLoginId: OWNER.email, password: OWNER.password },
 	});
-	await page.goto(n8n.url + path);
+	await page.goto(n8n.url + path, { timeout: 120_000 });
 	return page;
 }

@@ -251,7 +251,7 @@ describe('the audit', () => {
 				'rejected',
 			]);
 			expect(byId(received)).toEqual(toolCalls);
-			expect(byId(execution.json('Toolset'))).toEqual(toolCalls);
+			expect(byId(execution.json('Toolset').filter(({ callId }) => callId))).toEqual(toolCalls);
 		},
 	);
 
