@@ -29,7 +29,7 @@ export function chartSvg(chart: ChartData): string {
 		display: Boolean(chart.title),
 		text: wrap(chart.title ?? '', TITLE_SIZE, WIDTH - 130, 3),
 		font: { size: TITLE_SIZE },
-		padding: { top: 0, bottom: 18 },
+		padding: { top: 0, bottom: 24 },
 	};
 	const extraLines = title.text.length - 1 + Math.floor((datasets.length - 1) / 2);
 	const context = new SvgContext(WIDTH, height + extraLines * 22);

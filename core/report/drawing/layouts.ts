@@ -61,7 +61,7 @@ export function axesLayout(chart: ChartData): Layout {
 	const widestValue = Math.max(
 		...valuesOf(chart).map((value) => widthOf(formatValue(value), TEXT_SIZE)),
 	);
-	const padding = { left: 12, bottom: 12, top: 12, right: isSideways ? widestValue + 12 : 20 };
+	const padding = { left: 12, bottom: 12, top: 20, right: isSideways ? widestValue + 12 : 20 };
 	// Chart.js gives an axis no more than half of the width, and then writes its title over the labels.
 	const afterFit = (axis: { width: number }): void => {
 		const widest = Math.max(...beside.flat().map((line) => widthOf(line, TEXT_SIZE)));
