@@ -5,7 +5,7 @@ import type { JsonObject } from '../json';
 import type { ResultFile } from '../mcp/result';
 import { callSummary } from '../report/callSummary';
 import type { Usage } from '../models/usage';
-import { undrawnCharts } from '../report/undrawnCharts';
+import { undrawnCharts } from './undrawnCharts';
 import { withoutImages } from '../report/withoutImages';
 import { shorten } from '../text';
 import { Toolbox } from '../tools/toolbox';

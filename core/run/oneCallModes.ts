@@ -55,7 +55,7 @@ async function askAbout(
 }
 
 async function askForChart(work: Work, call: SettledCall): Promise<void> {
-	const { drawChart } = await import('../report/drawChart');
+	const { drawChart } = await import('./drawChart');
 	let problem: string | undefined;
 	for (let tries = 0; tries < CHART_TRIES; tries++) {
 		const feedback = problem && `Your last chart was not drawn, because ${problem}. Correct it.`;

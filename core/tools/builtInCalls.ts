@@ -49,7 +49,7 @@ function answer(work: Work, call: Call, result: string): Call {
 }
 
 async function planChart(work: Work, args: JsonObject, addCall: AddCall): Promise<Call> {
-	const { drawChart } = await import('../report/drawChart');
+	const { drawChart } = await import('../run/drawChart');
 	const problem = await drawChart(work, args);
 	if (problem) return block(work, addCall(), `no chart was drawn, because ${problem}.`);
 	return answer(

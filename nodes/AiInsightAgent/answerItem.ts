@@ -1,6 +1,6 @@
 import type { IDataObject, IExecuteFunctions, INodeExecutionData } from 'n8n-workflow';
-import { chatPictures } from '../../core/report/chatPictures';
-import { answerFiles } from '../../core/report/pictures';
+import { chatPictures } from '../../core/run/chatPictures';
+import { answerFiles } from '../../core/run/pictures';
 import type { Answer } from '../../core/run/answer';
 import type { Run } from '../../core/run/state';
 import { withInput } from '../shared/internals/nodeContext';

@@ -1,6 +1,6 @@
 import { setImmediate } from 'node:timers/promises';
 import type { IBinaryKeyData } from 'n8n-workflow';
-import { PICTURE_EXTENSIONS } from '../../core/report/pictures';
+import { PICTURE_EXTENSIONS } from '../../core/run/pictures';
 import type { Answer } from '../../core/run/answer';
 
 export interface MailParts {

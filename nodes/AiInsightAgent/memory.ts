@@ -1,4 +1,4 @@
-import { withoutChatPictures } from '../../core/report/chatPictures';
+import { withoutChatPictures } from '../../core/run/chatPictures';
 import { rememberedReply } from '../../core/run/answer';
 import { type Question, type Run, warn } from '../../core/run/state';
 import { messageOf } from '../../core/fault';

@@ -1,4 +1,3 @@
-import { markup } from '../../review/html';
 import { widthOf } from './font';
 
 const TURN = 2 * Math.PI;
@@ -45,8 +44,26 @@ export class SvgContext {
 	}
 
 	save(): void {
-		const { fillStyle, strokeStyle, lineWidth, lineJoin, font, textAlign, textBaseline, transforms } = this;
-		this.saved.push({ fillStyle, strokeStyle, lineWidth, lineJoin, font, textAlign, textBaseline, transforms });
+		const {
+			fillStyle,
+			strokeStyle,
+			lineWidth,
+			lineJoin,
+			font,
+			textAlign,
+			textBaseline,
+			transforms,
+		} = this;
+		this.saved.push({
+			fillStyle,
+			strokeStyle,
+			lineWidth,
+			lineJoin,
+			font,
+			textAlign,
+			textBaseline,
+			transforms,
+		});
 	}
 
 	restore(): void {
@@ -135,7 +152,7 @@ export class SvgContext {
 		this.add(
 			'text',
 			`x="${x}" y="${baseline}" font-size="${size}" text-anchor="${anchor}" fill="${this.fillStyle}"`,
-			markup`${String(text)}`.markup,
+			String(text).replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;'),
 		);
 	}
 

@@ -1,6 +1,6 @@
 import { binaryProperty, type ResultFile } from '../mcp/result';
-import { filesOf } from '../run/answer';
-import type { Question } from '../run/state';
+import { filesOf } from './answer';
+import type { Question } from './state';
 
 /** A file of an Answer. `property` is its name in the item's binary data. */
 export interface AnswerFile extends ResultFile {

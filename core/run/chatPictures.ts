@@ -1,5 +1,5 @@
 import { MEGABYTE } from '../limits';
-import type { Question } from '../run/state';
+import type { Question } from './state';
 import { picturesOf } from './pictures';
 
 /** Of base64, in one answer. n8n stores the text with the execution, and the chat parses all of it. */

@@ -1,5 +1,5 @@
 import { type Call, isSettled } from '../calls/call';
-import type { Question } from '../run/state';
+import type { Question } from './state';
 import { DRAW_CHART } from '../tools/builtInTools';
 
 const isChart = ({ kind, tool }: Call): boolean => kind === 'builtIn' && tool === DRAW_CHART.name;

@@ -1,13 +1,13 @@
 import { ranOf } from '../calls/call';
 import { messageOf } from '../fault';
 import { digest } from '../json';
-import { type Question, settledCalls } from '../run/state';
-import type { Work } from '../run/work';
+import { type Question, settledCalls } from './state';
+import type { Work } from './work';
 import { listSome } from '../text';
-import { type ChartData, configurationOf, readChart } from './chart';
-import { CHART_LIMITS } from './chartKinds';
-import { type Drawing, drawOnThread } from './chartThread';
-import type { Evidence } from './numbers/evidence';
+import { type ChartData, configurationOf, readChart } from '../report/chart';
+import { CHART_LIMITS } from '../report/chartKinds';
+import { type Drawing, drawOnThread } from '../report/chartThread';
+import type { Evidence } from '../report/numbers/evidence';
 
 function evidenceOf(question: Question): Evidence[] {
 	return settledCalls(question).flatMap((call) => {
@@ -18,7 +18,10 @@ function evidenceOf(question: Question): Evidence[] {
 	});
 }
 
-function problemOf({ labels, datasets }: ChartData, drawing: Exclude<Drawing, { kind: 'drawn' }>): string {
+function problemOf(
+	{ labels, datasets }: ChartData,
+	drawing: Exclude<Drawing, { kind: 'drawn' }>,
+): string {
 	if (drawing.kind === 'missingCharacters')
 		return `the chart's font lacks the characters ${listSome(drawing.characters)}. Write its text in Latin, Greek or Cyrillic letters`;
 	const unfound = new Set<number | null>(drawing.values);
