@@ -98,7 +98,9 @@ function sharesOf(unasked: Posted[]): Share[] {
 	for (const posted of unasked) {
 		const { sender, portal } = posted.terms;
 		for (const approver of peopleToAsk(posted)) {
-			const key = [approver.id, sender, portal?.url].join('\n');
+			// A group answers a question by its link, which the approvals beside it might not allow.
+			const kind = approver.isGroup ? posted.posting.shown.kind : '';
+			const key = [approver.id, sender, portal?.url, kind].join('\n');
 			memo(shares, key, (): Share => ({ approver, sender, portal, calls: [] })).calls.push(posted);
 		}
 	}

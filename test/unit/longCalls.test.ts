@@ -105,6 +105,16 @@ describe("a server's question", () => {
 		expect(world.source.answers).toEqual([{ a: { action: 'accept' } }]);
 	});
 
+	test("goes to a group in a message apart from other calls' approvals", async () => {
+		const approvers = [{ id: 'ops', name: '#ops', isGroup: true }];
+		const world = await started([question([read('ask')]), question([pay()])], {
+			settings: { approval: 'unlessReadOnly' },
+			termsFor: () => ({ ...TERMS, approvers }),
+		});
+		const kinds = world.notices.map(({ calls }) => calls.map(({ kind }) => kind));
+		expect(kinds).toEqual([['input'], ['approval']]);
+	});
+
 	test('holds back the writes after its call', async () => {
 		const world = await started(question([read('ask'), read(), pay(), read()]), {
 			settings: UNASKED,
