@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { inputAnswer, type InputRequest, inputRequest, progress } from '../mcp/callStep';
+import { content, reference } from '../storage/fileStore';
 import { jsonObject } from '../storedShape';
 import { vote } from '../waiting/vote';
 
@@ -50,7 +51,9 @@ const refusal = z.discriminatedUnion('status', [
 
 const notRun = z.object({ kind: z.literal('notRun'), refusal });
 
-const file = z.object({ mimeType: z.string(), data: z.string(), fileName: z.string().optional() });
+const file = z.object({ mimeType: z.string(), data: content, fileName: z.string().optional() });
+
+const rawResult = z.object({ text: z.string(), data: z.unknown() });
 
 const ran = z.object({
 	kind: z.literal('ran'),
@@ -61,9 +64,9 @@ const ran = z.object({
 	/** Why it failed or, after a success, why the model was not given the result. */
 	problem: z.string().optional(),
 	/** The whole of a result that was cut. */
-	wholeResult: z.string().optional(),
+	wholeResult: content.optional(),
 	/** In the one-call modes: the result without our notes, and its structured data. */
-	raw: z.object({ text: z.string(), data: z.unknown() }).optional(),
+	raw: z.union([rawResult, reference]).optional(),
 	files: z.array(file).optional(),
 });
 
@@ -120,6 +123,7 @@ export type SettledCall = Extract<Call, { state: 'settled' }>;
 export type Permit = z.output<typeof permit>;
 export type Decider = z.output<typeof decider>;
 export type Pause = z.output<typeof pause>;
+export type RawResult = z.output<typeof rawResult>;
 export type Ran = z.output<typeof ran>;
 
 export function isSettled(each: Call): each is SettledCall {

@@ -45,7 +45,7 @@ async function shape(work: Work, call: Call, result: ToolResult): Promise<Readin
 	const kept = {
 		outcome: result.isError ? 'failed' : 'success',
 		...(result.isError && { problem: excerpt(resultAsText(result)) }),
-		...(result.files.length > 0 && { files: result.files }),
+		...(result.files.length > 0 && { files: result.files.map((file) => ({ ...file })) }),
 	} as const;
 	const raw = mode !== 'agent' && { raw: { text: plain, data: dataOf(result) } };
 	if (largeResults === 'page' && text.length > pageSizeOf(work))

@@ -9,7 +9,9 @@ export const IMAGE_TYPES = ['image/png', 'image/jpeg', 'image/gif', 'image/webp'
 /** In base64. Anthropic's limit for one image, the lowest of the three. */
 export const LARGEST_IMAGE = 5 * MEGABYTE;
 /** In base64. Gemini's limit for a request with inline files, the lowest of the three. */
-const LARGEST_TOTAL = 20 * MEGABYTE;
+export const LARGEST_TOTAL = 20 * MEGABYTE;
+/** In one request. With more, Anthropic takes only small ones. */
+export const MOST_IMAGES = 20;
 
 const OTHER_SPELLINGS = new Map([
 	['image/jpg', 'image/jpeg'],
@@ -49,18 +51,22 @@ function whyNot(file: QuestionFile, size: number, sendImages: boolean): string |
 export function chooseFiles(offered: OfferedFile[], { sendImages }: AgentSettings): ChosenFiles {
 	const chosen: ChosenFiles = { files: [], leftOut: [] };
 	let total = 0;
+	let images = 0;
 	for (const { bytes, ...named } of offered) {
 		const file = { ...named, mimeType: plainType(named.mimeType) };
 		const size = Math.ceil(bytes / 3) * 4;
 		const isTooMuch = total + size > LARGEST_TOTAL;
+		const isTooMany = !isPdf(file) && images === MOST_IMAGES;
 		const why =
 			whyNot(file, size, sendImages) ??
+			(isTooMany ? `a question may have at most ${MOST_IMAGES} images` : undefined) ??
 			(isTooMuch ? "a question's files may have at most 15 MB together" : undefined);
 		if (why) {
 			chosen.leftOut.push(leftOutFile(file, why));
 		} else {
 			chosen.files.push(file);
 			total += size;
+			if (!isPdf(file)) images++;
 		}
 	}
 	return chosen;

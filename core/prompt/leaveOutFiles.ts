@@ -3,7 +3,7 @@ import { isPdf } from '../models/model';
 import { type QuestionFile, settledCalls, warn } from '../run/state';
 import type { Asked } from '../run/work';
 import { leftOutFile } from './attachments';
-import { shownResult } from './transcript';
+import { shownResult } from './shownResult';
 
 function leaveOutImagesOf(asked: Asked, calls: SettledCall[], refusal: string): boolean {
 	const { question } = asked;

@@ -1,8 +1,9 @@
-import { isSettled, ranOf, type SettledCall } from '../calls/call';
+import { isSettled, type SettledCall } from '../calls/call';
 import { settledCalls, warn } from '../run/state';
-import type { Asked } from '../run/work';
+import type { Asked, Work } from '../run/work';
+import { wholeResultOf } from '../storage/readResults';
 import { pageOf, pageSizeOf, shortenedResult } from '../tools/resultPages';
-import { shownResult } from './transcript';
+import { shownResult } from './shownResult';
 
 /** About what an image costs, in characters of text. */
 const IMAGE_CHARACTERS = 6_000;
@@ -25,24 +26,28 @@ function replace(asked: Asked, call: SettledCall, text: string): number {
 }
 
 /** The results of the last turn have not been read yet, so they keep a first page. */
-function cutToPages(asked: Asked, calls: SettledCall[], excess: number): number {
+async function cutToPages(asked: Work, calls: SettledCall[], excess: number): Promise<number> {
 	const room = sum(calls.map((call) => sizeShown(asked, call))) - excess;
 	const share = Math.max(SMALLEST_PAGE, Math.floor(room / calls.length));
 	asked.question.conversation.pageCharacters = Math.min(share, pageSizeOf(asked));
 	const long = calls.filter((call) => sizeShown(asked, call) > share);
-	const firstPage = (call: SettledCall): string =>
-		pageOf(asked, call.id, ranOf(call)?.wholeResult ?? call.result, 1);
-	return sum(long.map((call) => replace(asked, call, firstPage(call))));
+	let saved = 0;
+	for (const call of long) {
+		const whole = (await wholeResultOf(asked, call)) ?? call.result;
+		saved += replace(asked, call, pageOf(asked, call.id, whole, 1));
+	}
+	return saved;
 }
 
 /** Halves what the results take, the oldest first. */
-function shortenResults(asked: Asked, total: number): boolean {
+async function shortenResults(asked: Work, total: number): Promise<boolean> {
 	const latest = asked.question.turns.at(-1)?.calls.filter(isSettled) ?? [];
 	const older = settledCalls(asked.question).filter((call) => !latest.includes(call));
 	let saved = 0;
 	for (const call of older)
 		if (saved < total / 2) saved += replace(asked, call, shortenedResult(asked, call));
-	if (saved < total / 4 && latest.length > 0) saved += cutToPages(asked, latest, total / 2 - saved);
+	if (saved < total / 4 && latest.length > 0)
+		saved += await cutToPages(asked, latest, total / 2 - saved);
 	if (saved > 0) warn(asked.question, "Results were shortened to fit the model's context window.");
 	return saved > 0;
 }
@@ -57,8 +62,8 @@ function forgetOlderHalf({ question }: Asked): boolean {
 }
 
 /** Shrinks a conversation that a model found too long. The window's size is not known, so it may take a few goes. */
-export function makeRoom(asked: Asked): boolean {
+export async function makeRoom(asked: Work): Promise<boolean> {
 	const results = sum(settledCalls(asked.question).map((call) => sizeShown(asked, call)));
 	const memory = sum(asked.question.history.map(({ text }) => text.length));
-	return (results > memory && shortenResults(asked, results)) || forgetOlderHalf(asked);
+	return (results > memory && (await shortenResults(asked, results))) || forgetOlderHalf(asked);
 }

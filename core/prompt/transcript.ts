@@ -1,26 +1,14 @@
 import { visibleArgs } from '../calls/arguments';
-import { type Call, isSettled, ranOf, type SettledCall } from '../calls/call';
+import { type Call, isSettled, ranOf } from '../calls/call';
 import { digest, isObject } from '../json';
-import type { CallReport, Image, Message, RetoldCall } from '../models/model';
+import type { CallReport, Message, RetoldCall } from '../models/model';
 import { replayableName } from '../models/replayable';
 import type { Turn } from '../run/state';
-import type { Asked, Work } from '../run/work';
+import type { Work } from '../run/work';
 import { CALL_TOOL } from '../tools/builtInTools';
-import { IMAGE_TYPES, LARGEST_IMAGE } from './attachments';
-
-/** What the model is now shown of a call's result. */
-export function shownResult(
-	{ question, toolbox }: Asked,
-	call: SettledCall,
-): { text: string; images: Image[] } {
-	const replaced = question.conversation.replacedResults[call.id];
-	if (replaced !== undefined) return { text: replaced, images: [] };
-	const files = toolbox.setup.agent.sendImages ? (ranOf(call)?.files ?? []) : [];
-	const images = files
-		.filter(({ mimeType, data }) => IMAGE_TYPES.includes(mimeType) && data.length <= LARGEST_IMAGE)
-		.map(({ mimeType, data }) => ({ mimeType, data }));
-	return { text: call.result, images };
-}
+import { fitImages } from './fitImages';
+import { type ImagesByCall, readImages } from './resultImages';
+import { shownResult } from './shownResult';
 
 function retoldIdentity({ id, request }: Call): Pick<RetoldCall, 'id' | 'name'> {
 	return { id: digest(id).slice(0, 9), name: replayableName(request.name) };
@@ -40,12 +28,14 @@ function turnMessages(
 	work: Work,
 	{ text, native, calls, feedback }: Turn,
 	index: number,
+	images: ImagesByCall,
 ): Message[] {
 	const { retoldTurns, turnsWithChangedPast } = work.question.conversation;
 	const own = index < retoldTurns ? null : native?.message;
 	const reports = calls.filter(isSettled).map((call): CallReport => ({
 		...(own ? call.request : retoldIdentity(call)),
-		...shownResult(work, call),
+		text: shownResult(work, call).text,
+		images: images.get(call) ?? [],
 		isError: ranOf(call)?.outcome !== 'success',
 	}));
 	const messages: Message[] = [];
@@ -69,8 +59,12 @@ export async function opening({ host, index, question }: Work, addition = ''): P
 	return [...question.history, { role: 'user', text, files: attached }];
 }
 
-/** Signatures and prompt caches rely on it growing only at the end, unless a model refuses it. */
+/** Signatures and prompt caches rely on it growing only at the end, unless a model refuses it or images overflow it. */
 export async function transcript(work: Work): Promise<Message[]> {
-	const turns = work.question.turns.flatMap((turn, index) => turnMessages(work, turn, index));
-	return [...(await opening(work)), ...turns];
+	const start = await opening(work);
+	const questionFiles = start.flatMap((message) => ('files' in message && message.files) || []);
+	fitImages(work, questionFiles);
+	const images = await readImages(work);
+	const { turns } = work.question;
+	return [...start, ...turns.flatMap((turn, index) => turnMessages(work, turn, index, images))];
 }

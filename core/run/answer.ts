@@ -2,11 +2,12 @@ import { visibleArgs } from '../calls/arguments';
 import { type AuditRow, auditRow, outcomeOf, statusOf, warningAbout } from '../calls/auditRow';
 import { ranOf, type SettledCall } from '../calls/call';
 import type { JsonObject } from '../json';
-import type { ResultFile } from '../mcp/result';
 import { callSummary } from '../report/callSummary';
 import type { Usage } from '../models/usage';
 import { undrawnCharts } from './undrawnCharts';
 import { withoutImages } from '../report/withoutImages';
+import type { KeptFile } from '../storage/fileStore';
+import { wholeResultLabel } from '../storage/labels';
 import { shorten } from '../text';
 import { Toolbox } from '../tools/toolbox';
 import { type Ending, type Question, type Run, settledCalls } from './state';
@@ -83,12 +84,12 @@ export function answerOf(run: Run, question: Question): Answer {
 }
 
 /** The files that the calls returned, and the whole text of each result that was cut. */
-export function filesOf(question: Question): ResultFile[] {
+export function filesOf(question: Question): KeptFile[] {
 	return settledCalls(question).flatMap((call) => {
 		const { files = [], wholeResult } = ranOf(call) ?? {};
-		if (wholeResult === undefined) return files;
-		const data = Buffer.from(wholeResult).toString('base64');
-		return [...files, { fileName: `result-${call.id}.txt`, mimeType: 'text/plain', data }];
+		const returned = files.map((file): KeptFile => ({ ...file, encoding: 'base64' }));
+		if (wholeResult === undefined) return returned;
+		return [...returned, { ...wholeResultLabel(call), data: wholeResult, encoding: 'utf8' }];
 	});
 }
 

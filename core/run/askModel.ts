@@ -67,7 +67,7 @@ export async function askModel(work: Work, write: () => Promise<Asking>): Promis
 		const result = await askOnce(work, asking);
 		if (!(result instanceof Fault)) return result;
 		if (result.code !== 'garbled') {
-			if (!recover(work, result, asking.outputFormat !== undefined)) throw result;
+			if (!(await recover(work, result, asking.outputFormat !== undefined))) throw result;
 		} else if (++garbled === TRIES) {
 			const message = `The model's reply was empty or malformed ${TRIES} times (${result.message})`;
 			throw new Fault('model', message, result.remedy);

@@ -1,21 +1,25 @@
 import { ranOf } from '../calls/call';
 import { messageOf } from '../fault';
 import { digest } from '../json';
-import { type Question, settledCalls } from './state';
+import { settledCalls } from './state';
 import type { Work } from './work';
+import { readRaw, wholeResultOf } from '../storage/readResults';
 import { listSome } from '../text';
 import { type ChartData, configurationOf, readChart } from '../report/chart';
 import { CHART_LIMITS } from '../report/chartKinds';
 import { type Drawing, drawOnThread } from '../report/chartThread';
 import type { Evidence } from '../report/numbers/evidence';
 
-function evidenceOf(question: Question): Evidence[] {
-	return settledCalls(question).flatMap((call) => {
+async function evidenceOf(work: Work): Promise<Evidence[]> {
+	const { question } = work;
+	const evidence: Evidence[] = [];
+	for (const call of settledCalls(question)) {
 		const ran = ranOf(call);
-		if (call.kind !== 'tool' || ran?.outcome !== 'success' || ran.problem) return [];
-		const result = ran.raw?.text ?? ran.wholeResult ?? call.result;
-		return { result, args: call.args, question: question.text };
-	});
+		if (call.kind !== 'tool' || ran?.outcome !== 'success' || ran.problem) continue;
+		const whole = ran.raw ? (await readRaw(work, ran.raw)).text : await wholeResultOf(work, call);
+		evidence.push({ result: whole ?? call.result, args: call.args, question: question.text });
+	}
+	return evidence;
 }
 
 function problemOf(
@@ -31,10 +35,8 @@ function problemOf(
 	return `these values are in no tool result of this question: ${listSome(named, 20)}. Use numbers as a tool returned them, and have a tool work out any sum or share`;
 }
 
-async function problemInDrawing(
-	{ question, host }: Work,
-	written: unknown,
-): Promise<string | undefined> {
+async function problemInDrawing(work: Work, written: unknown): Promise<string | undefined> {
+	const { question, host } = work;
 	const read = readChart(written);
 	if ('problem' in read) return read.problem;
 	const { chart } = read;
@@ -43,7 +45,7 @@ async function problemInDrawing(
 		return undefined;
 	if (question.charts.length >= CHART_LIMITS.chartsOfAQuestion)
 		return `a question has at most ${CHART_LIMITS.chartsOfAQuestion} charts`;
-	const drawing = await drawOnThread({ chart, evidence: evidenceOf(question) }, host.signal);
+	const drawing = await drawOnThread({ chart, evidence: await evidenceOf(work) }, host.signal);
 	if (drawing.kind !== 'drawn') return problemOf(chart, drawing);
 	question.charts.push({ configuration, title: chart.title ?? '', png: drawing.png });
 	return undefined;

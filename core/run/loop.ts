@@ -1,6 +1,7 @@
 import pLimit from 'p-limit';
 import { runReadyCalls } from '../calls/runCalls';
 import { cancelledFault, type Fault, toFault } from '../fault';
+import { storeFiles, storeLatestResults } from '../storage/storeFiles';
 import { plural } from '../text';
 import { dropRun } from '../waiting/board';
 import { dispatch, type Outgoing } from '../waiting/dispatch';
@@ -39,6 +40,7 @@ async function advance(work: Work): Promise<void> {
 			question.ending = { finishReason: 'maxSteps', output };
 			host.stream?.(work.index, output);
 		}
+		await storeLatestResults(work);
 	}
 	await warnOfUnmatchedWrites(work);
 }
@@ -72,6 +74,8 @@ export async function runPass(run: Run, host: Host, returned: Returned[]): Promi
 		await host.audit.flush();
 		dropRun(host.board, run.id);
 		return { kind: 'ended', fault };
+	} finally {
+		await storeFiles(run, host);
 	}
 	if (works.some(({ question }) => !question.ending)) {
 		const { board, clock } = host;

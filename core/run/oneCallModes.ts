@@ -1,11 +1,13 @@
 import { deciderOf, outcomeOf, statusOf } from '../calls/auditRow';
-import { ranOf, type Ran, type SettledCall } from '../calls/call';
+import { ranOf, type RawResult, type SettledCall } from '../calls/call';
 import { renderResult } from '../calls/callResult';
 import { Fault, toFault } from '../fault';
 import { tryParseJson } from '../json';
-import { opening, shownResult } from '../prompt/transcript';
+import { shownResult } from '../prompt/shownResult';
+import { opening } from '../prompt/transcript';
 import { WORDING } from '../prompt/wording';
 import { CHART_TYPES } from '../report/chartKinds';
+import { readRaw } from '../storage/readResults';
 import { withoutCodeFence } from '../text';
 import { askModel } from './askModel';
 import { settledCalls, warn } from './state';
@@ -68,11 +70,7 @@ async function askForChart(work: Work, call: SettledCall): Promise<void> {
 	if (problem) warn(work.question, `No chart was drawn, because ${problem}.`);
 }
 
-async function showResult(
-	work: Work,
-	call: SettledCall,
-	raw: NonNullable<Ran['raw']>,
-): Promise<string> {
+async function showResult(work: Work, call: SettledCall, raw: RawResult): Promise<string> {
 	const { presentation, template, comment } = work.toolbox.setup.agent;
 	if (presentation === 'model') return askAbout(work, call, REWRITE_PROMPT);
 	const shown =
@@ -85,7 +83,8 @@ async function showResult(
 async function answerFrom(work: Work, call: SettledCall): Promise<string> {
 	if (['rejected', 'expired'].includes(statusOf(call))) return call.result;
 	const ran = ranOf(call);
-	if (ran?.outcome === 'success' && ran.raw) return showResult(work, call, ran.raw);
+	if (ran?.outcome === 'success' && ran.raw)
+		return showResult(work, call, await readRaw(work, ran.raw));
 	throw new Fault(
 		'rejected',
 		`${call.tool} gave no result. ${call.result}`,

@@ -1,9 +1,11 @@
-import { binaryProperty, type ResultFile } from '../mcp/result';
+import { binaryProperty } from '../mcp/result';
 import { filesOf } from './answer';
 import type { Question } from './state';
+import type { KeptFile } from '../storage/fileStore';
+import { chartLabel, chartProperty } from '../storage/labels';
 
 /** A file of an Answer. `property` is its name in the item's binary data. */
-export interface AnswerFile extends ResultFile {
+export interface AnswerFile extends KeptFile {
 	property: string;
 	/** What stands for it where it cannot be shown. */
 	description: string;
@@ -19,11 +21,11 @@ export const PICTURE_EXTENSIONS = new Map([
 
 /** The charts, as `chart`, `chart_1` and so on, and then the files of the calls. */
 export function answerFiles(question: Question): AnswerFile[] {
-	const charts = question.charts.flatMap(({ png, title }, index) => {
+	const charts = question.charts.flatMap(({ png, title }, index): AnswerFile | [] => {
 		if (png === null) return [];
-		const property = index === 0 ? 'chart' : `chart_${index}`;
+		const property = chartProperty(index);
 		const description = title || 'Chart';
-		return { property, description, fileName: `${property}.png`, mimeType: 'image/png', data: png };
+		return { property, description, ...chartLabel(index), data: png, encoding: 'base64' };
 	});
 	const returned = filesOf(question).map((file, index) => ({
 		...file,

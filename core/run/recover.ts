@@ -61,10 +61,14 @@ function takeBackWhatIsNew(work: Work, cause: string, hadOutputFormat: boolean):
  * Changes the conversation so that a request that failed may go through, and says whether it did.
  * Each change takes something away, so that asking again comes to an end.
  */
-export function recover(work: Work, fault: Fault, hadOutputFormat: boolean): boolean {
+export async function recover(
+	work: Work,
+	fault: Fault,
+	hadOutputFormat: boolean,
+): Promise<boolean> {
 	const cause = fault.message.replace(/\.$/, '');
 	if (MODEL_IS_AWAY.includes(fault.code)) return turnToFallback(work, cause);
-	if (fault.code === 'contextFull') return changePast(work, makeRoom(work));
+	if (fault.code === 'contextFull') return changePast(work, await makeRoom(work));
 	if (fault.code === 'fileRefused' && changePast(work, leaveOutFiles(work, cause))) return true;
 	if (fault.code === 'formatRefused' && dropOutputFormat(work, hadOutputFormat)) return true;
 	return REQUEST_IS_REFUSED.includes(fault.code) && takeBackWhatIsNew(work, cause, hadOutputFormat);

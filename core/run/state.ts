@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { type Call, call, isSettled, type SettledCall } from '../calls/call';
 import type { Fault } from '../fault';
 import { usage } from '../models/usage';
+import { content } from '../storage/fileStore';
 import { jsonObject } from '../storedShape';
 import { agentSettings, modelApiName, toolsetSettings } from './settings';
 
@@ -96,6 +97,8 @@ const conversation = z.object({
 	turnsWithChangedPast: z.number(),
 	/** By call id, the text that is sent in place of a result and its images. */
 	replacedResults: z.record(z.string(), z.string()),
+	/** By call id, how many of a result's images are still sent, where that is not all. */
+	keptImages: z.record(z.string(), z.number()),
 	/** Set once the context window has proved too small for Max Result Characters. */
 	pageCharacters: z.number().nullable(),
 });
@@ -104,7 +107,7 @@ const conversation = z.object({
 const chart = z.object({
 	configuration: jsonObject,
 	title: z.string(),
-	png: z.string().nullable(),
+	png: content.nullable(),
 });
 
 const question = z.object({
@@ -177,6 +180,7 @@ export function newConversation(
 		retoldTurns: 0,
 		turnsWithChangedPast: 0,
 		replacedResults: {},
+		keptImages: {},
 		pageCharacters: null,
 	};
 }

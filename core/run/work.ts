@@ -1,6 +1,7 @@
 import type { AuditLog } from '../calls/auditLog';
 import type { Clock } from '../clock';
 import type { Model } from '../models/modelClient';
+import type { FileStore } from '../storage/fileStore';
 import { Toolbox } from '../tools/toolbox';
 import type { ToolSource } from '../tools/toolSource';
 import type { Board } from '../waiting/board';
@@ -15,6 +16,7 @@ export interface Host {
 	audit: AuditLog;
 	board: Board;
 	journal: Journal;
+	files: FileStore;
 	/** Whether n8n has other nodes to run after this pass, which may hold calls. */
 	hasPendingNodes: boolean;
 	/** What leads from the Approval output back to the agent. */

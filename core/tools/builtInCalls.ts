@@ -1,9 +1,10 @@
 import { allow, applyEvent, block } from '../calls/applyEvent';
-import { type Call, type CallIdentity, ranOf } from '../calls/call';
+import { type Call, type CallIdentity } from '../calls/call';
 import { isObject, type JsonObject } from '../json';
 import { settledCalls } from '../run/state';
 import type { Work } from '../run/work';
 import { violationOf } from '../schema/check';
+import { wholeResultOf } from '../storage/readResults';
 import { listSome } from '../text';
 import { type BuiltInTool, DRAW_CHART, FIND_TOOLS, LOAD_SKILL } from './builtInTools';
 import { pageOf } from './resultPages';
@@ -18,10 +19,13 @@ async function findTools({ toolbox }: Work, query: string): Promise<string> {
 	);
 }
 
-function readResultPage(work: Work, { id, page }: JsonObject): string {
+async function readResultPage(work: Work, { id, page }: JsonObject): Promise<string> {
 	const cut = settledCalls(work.question).find((call) => call.id === id);
 	if (!cut) return 'No cut result has that id.';
-	return pageOf(work, cut.id, ranOf(cut)?.wholeResult ?? cut.result, Number(page));
+	const whole = await wholeResultOf(work, cut);
+	if (whole === undefined)
+		return 'The rest of that result cannot be read now. Say in your answer that you saw only a part.';
+	return pageOf(work, cut.id, whole, Number(page));
 }
 
 /** Choosing a prompt as a skill is the workflow's consent to fetch it. */
@@ -70,6 +74,8 @@ export async function planBuiltInCall(
 	if (violation) return block(work, addCall(), `the arguments are invalid: ${violation}.`);
 	if (builtIn === LOAD_SKILL) return planSkill(work, args, addCall);
 	const result =
-		builtIn === FIND_TOOLS ? await findTools(work, String(args.query)) : readResultPage(work, args);
+		builtIn === FIND_TOOLS
+			? await findTools(work, String(args.query))
+			: await readResultPage(work, args);
 	return answer(work, addCall(), result);
 }

@@ -4,8 +4,8 @@ import { answerFiles } from '../../core/run/pictures';
 import type { Answer } from '../../core/run/answer';
 import type { Run } from '../../core/run/state';
 import { withInput } from '../shared/internals/nodeContext';
-import { binaryOf } from '../shared/output';
 import { pairedWith } from '../shared/pairing';
+import { answerBinary, binaryStorage } from './binaryStorage';
 import { isInChat } from './chat';
 import { mailParts } from './mailParts';
 import { readQuestion } from './readSettings';
@@ -34,13 +34,15 @@ export function answerItems(
 	const showsPictures = !context.isStreaming() && isInChat(context);
 	return async (answer, index) => {
 		const question = run.questions[index];
-		const { binary } = await binaryOf(context, answerFiles(question));
+		const binary = await answerBinary(context, answerFiles(question));
 		const mail = includesHtml ? await mailParts(answer, `${run.id}_${index}`, binary) : undefined;
 		// The chat shows nothing but `output`, which stays JSON where a schema asks for that.
 		const isProse = !answer.errorMessage && answer.structuredOutput === undefined;
 		const fields = {
 			...answer,
-			output: answer.output + (showsPictures && isProse ? chatPictures(question) : ''),
+			output:
+				answer.output +
+				(showsPictures && isProse ? await chatPictures(question, binaryStorage(context)) : ''),
 			question: answer.question || unbegunQuestion(context, origin, index),
 			...mail?.fields,
 			// Under one name, no input field can replace the Answer's own, or pass for an error or a call.

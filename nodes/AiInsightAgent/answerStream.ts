@@ -3,6 +3,7 @@ import { memo } from '../../core/memo';
 import { chatPictures } from '../../core/run/chatPictures';
 import { ImageFilter } from '../../core/report/withoutImages';
 import type { Question } from '../../core/run/state';
+import { binaryStorage } from './binaryStorage';
 import { isInChat } from './chat';
 
 /** The text that one pass streams, with no image that a reader's browser would fetch. */
@@ -22,11 +23,12 @@ export class AnswerStream {
 	}
 
 	/** In a chat, the pictures of the questions that were answered follow all that the model wrote. */
-	end(questions: Question[]): void {
+	async end(questions: Question[]): Promise<void> {
 		const answered = questions.filter(({ ending }) => ending?.finishReason === 'answered');
 		for (const [item, filter] of this.filters) {
 			this.send(item, filter.end());
-			if (isInChat(this.context)) this.send(item, answered.map(chatPictures).join(''));
+			for (const question of isInChat(this.context) ? answered : [])
+				this.send(item, await chatPictures(question, binaryStorage(this.context)));
 			this.context.sendChunk('end', item);
 		}
 	}

@@ -93,7 +93,7 @@ async function pass(context: IExecuteFunctions, input: Origin): Promise<INodeExe
 		host,
 		passInput.kind === 'returnedCalls' ? passInput.returned : [],
 	);
-	host.endPass();
+	await host.endPass();
 	saveTotals(context, kept.run);
 	board.executionId = host.executionId;
 	return result.kind === 'waiting'

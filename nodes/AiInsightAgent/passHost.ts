@@ -11,6 +11,7 @@ import { hasPendingNodes } from '../shared/internals/storedExecution';
 import { openJournal } from '../shared/journal';
 import { runSubWorkflow } from '../shared/subWorkflow';
 import { AnswerStream } from './answerStream';
+import { binaryStorage } from './binaryStorage';
 import { readFile } from './questionFiles';
 import type { Parts } from './readRun';
 import { LogView } from './logView';
@@ -18,7 +19,7 @@ import type { StoredRun } from './runStore';
 import { kindOfApprovalBranch } from './wiring';
 
 export interface PassHost extends Host {
-	endPass(): void;
+	endPass(): Promise<void>;
 }
 
 /** What n8n gives the loop for one pass. */
@@ -55,6 +56,7 @@ export async function hostFor(
 		signal,
 		board,
 		journal: openJournal(context),
+		files: binaryStorage(context),
 		hasPendingNodes: hasPendingNodes(context),
 		approvalBranch: kindOfApprovalBranch(context),
 		readFile: (question, key) => readFile(context, stored.items[question], key),
@@ -76,9 +78,9 @@ export async function hostFor(
 			stored.undeliveredRows,
 		),
 		stream: stream && ((question, text) => stream.write(question, text)),
-		endPass() {
+		async endPass() {
 			logView.end(stored.lastPass);
-			stream?.end(unfinished);
+			await stream?.end(unfinished);
 		},
 	};
 }

@@ -6,12 +6,12 @@ const MOST_WARNINGS = 10;
 
 export async function binaryOf(
 	context: IExecuteFunctions,
-	files: Array<ResultFile & { property?: string }>,
+	files: ResultFile[],
 ): Promise<{ binary?: IBinaryKeyData }> {
 	if (files.length === 0) return {};
 	const binary: IBinaryKeyData = {};
-	for (const [index, { data, fileName, mimeType, property }] of files.entries()) {
-		binary[property ?? binaryProperty(index)] = await context.helpers.prepareBinaryData(
+	for (const [index, { data, fileName, mimeType }] of files.entries()) {
+		binary[binaryProperty(index)] = await context.helpers.prepareBinaryData(
 			Buffer.from(data, 'base64'),
 			fileName,
 			mimeType,

@@ -48,6 +48,12 @@ export const GROWTHS: Growth[] = [
 		side: ourAgent({ approves }),
 	},
 	{
+		name: 'Approved calls in turn, with results of 1 MB',
+		size: 2,
+		work: (turns) => ({ items: 1, turns, resultBytes: 1_000_000 }),
+		side: ourAgent({ approves }),
+	},
+	{
 		name: 'KB in a result, agent',
 		size: 1_000,
 		work: (size) => ({ items: 1, turns: 1, resultBytes: size * 1_000 }),

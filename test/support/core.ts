@@ -115,6 +115,28 @@ export function memoryKeys(keys = new Set()) {
 	};
 }
 
+/** n8n's binary storage, whose files go when their execution is pruned. */
+export function memoryFiles() {
+	const files = new Map();
+	let written = 0;
+	return {
+		files,
+		prune: (executionId) =>
+			files.forEach((_, id) => id.startsWith(`${executionId}/`) && files.delete(id)),
+		of: (executionId) => ({
+			async write(bytes, label) {
+				const id = `${executionId}/${written++}`;
+				files.set(id, bytes);
+				return { id, ...label };
+			},
+			async read({ id }) {
+				if (!files.has(id)) throw new Error(`No file ${id}`);
+				return files.get(id);
+			},
+		}),
+	};
+}
+
 export function questionInputs({
 	api = 'openaiChat',
 	sources,
@@ -148,6 +170,7 @@ export async function loopWith({ model, host: ownHost, ...setup }) {
 	const loop = {
 		run: await startRun(questionInputs(setup), '1'),
 		rows: [],
+		files: memoryFiles().of('1'),
 		async pass(items = []) {
 			loop.run = JSON.parse(JSON.stringify(loop.run));
 			const host = {
@@ -157,6 +180,7 @@ export async function loopWith({ model, host: ownHost, ...setup }) {
 				audit: new AuditLog({ show: (row) => loop.rows.push(row) }),
 				board,
 				journal,
+				files: loop.files,
 				hasPendingNodes: true,
 				approvalBranch: 'rules',
 				model: async () => model,

@@ -11,7 +11,7 @@ import { Journal } from '../../core/waiting/journal';
 import { admitCalls } from '../../core/waiting/admitCalls';
 import { readReturned } from '../../core/waiting/returned';
 import { waitStep } from '../../core/waiting/waitStep';
-import { memoryKeys, questionInputs } from './core';
+import { memoryFiles, memoryKeys, questionInputs } from './core';
 
 export const people = (...names) => names.map((name) => ({ id: name, name }));
 
@@ -72,6 +72,7 @@ export function simulation({
 		executionId: '1',
 		callTakesMs: 0,
 		notices: [],
+		storage: memoryFiles(),
 		/** The rows of every pass, those of lost ones included. */
 		rows: [],
 		/** How many items the agent has put on the branch. */
@@ -125,6 +126,7 @@ export function simulation({
 				audit: new AuditLog({ show: (row) => isDead || world.rows.push(row) }),
 				board: state.board,
 				journal: new Journal(store, state.journal),
+				files: world.storage.of(executionId),
 				hasPendingNodes: state.stack.length > 0,
 				model: async () => model,
 				source,

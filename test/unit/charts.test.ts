@@ -5,6 +5,7 @@ import { drawOnThread } from '../../core/report/chartThread';
 import { chatPictures, withoutChatPictures } from '../../core/run/chatPictures';
 import { answerFiles } from '../../core/run/pictures';
 import { rememberedReply } from '../../core/run/answer';
+import { readBase64 } from '../../core/storage/fileStore';
 import { MODEL_NAME, plan } from '../../scripts/standIns/models/scriptedModel';
 import { loopWith, memorySource, modelAt } from '../support/core';
 import { object, scriptedModel } from '../support/servers';
@@ -38,7 +39,13 @@ async function ask(question, { agent, api = 'openaiChat', script, tools = [SALES
 	});
 	await loop.pass();
 	const [asked] = loop.run.questions;
-	return { answer: loop.answers()[0], files: answerFiles(asked), asked, run: loop.run };
+	const files = await Promise.all(
+		answerFiles(asked).map(async (file) => ({
+			...file,
+			data: await readBase64(loop.files, file.data),
+		})),
+	);
+	return { answer: loop.answers()[0], files, asked, run: loop.run, store: loop.files };
 }
 
 test.each(['openaiChat', 'openaiResponses', 'anthropic', 'gemini'])(
@@ -177,8 +184,11 @@ test("a server's image cannot write Markdown into the chat, or stay in a memory"
 		image('image/gif', 'C'.repeat(5e6)),
 	];
 	const tools = [{ ...SALES, result: { content } }];
-	const { asked } = await ask(plan([['sales', {}]]), { tools, agent: { sendImages: false } });
-	expect(withoutChatPictures(chatPictures(asked))).toBe(
+	const { asked, store } = await ask(plan([['sales', {}]]), {
+		tools,
+		agent: { sendImages: false },
+	});
+	expect(withoutChatPictures(await chatPictures(asked, store))).toBe(
 		'\n\n[image]\n\nAn image is too large to show here.',
 	);
 });

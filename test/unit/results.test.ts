@@ -1,5 +1,6 @@
 import fc from 'fast-check';
 import { filesOf } from '../../core/run/answer';
+import { readText } from '../../core/storage/fileStore';
 import { pageOf } from '../../core/tools/resultPages';
 import { promptArguments } from '../../core/mcp/contents';
 import { readToolResult, resultAsText, roundingNotice } from '../../core/mcp/result';
@@ -77,15 +78,15 @@ describe('result-oversized', () => {
 			agent,
 		});
 		await loop.pass();
-		return { ...loop.answers()[0], files: filesOf(loop.run.questions[0]) };
+		return { ...loop.answers()[0], files: filesOf(loop.run.questions[0]), store: loop.files };
 	}
 
 	test('is cut with a note, and both the model and the workflow can get the rest', async () => {
-		const { output, toolCalls, files } = await answerWith('page');
+		const { output, toolCalls, files, store } = await answerWith('page');
 		expect(toolCalls).toMatchObject([
 			{ result: expect.stringMatching(/^[^]{499,500}\n\[Cut: page 1 of 6, \d+ more characters/) },
 		]);
-		expect([output, Buffer.from(files[0].data, 'base64').toString()]).toEqual([whole, whole]);
+		expect([output, await readText(store, files[0].data)]).toEqual([whole, whole]);
 	});
 
 	test('or is withheld, and the call still succeeded', async () => {
