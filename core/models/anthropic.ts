@@ -3,6 +3,7 @@ import { isObject } from '../json';
 import { anthropicRequest } from './anthropicRequest';
 import { type ModelAdapter, type ModelConnection, type ModelReply, SDK_OPTIONS } from './model';
 import { embeddedFault } from './modelFault';
+import { anthropicCacheRules } from './promptCache';
 import { callIds, type IdSource, replayableName } from './replayable';
 import { type Metered, reportedName, tokenCount, usageFrom } from './usage';
 
@@ -64,18 +65,23 @@ function readReply(message: Anthropic.Message, idFor: IdSource): ModelReply {
 export function createAdapter({ baseUrl, fetch }: ModelConnection): ModelAdapter {
 	const client = new Anthropic({ ...SDK_OPTIONS, baseURL: baseUrl.replace(/\/v1$/, ''), fetch });
 	return {
+		cacheRules: ({ model, extraBody }) =>
+			extraBody?.cache_control === null ? undefined : anthropicCacheRules(model),
 		async listModels() {
 			const models = await Array.fromAsync(client.models.list({ limit: 1_000 }));
 			return models.map(({ id }) => id);
 		},
 		async reply(settings, request) {
-			const { signal, onText, onMetered } = request;
+			const { signal, onText, onMetered, onBegun } = request;
 			const body = anthropicRequest(settings, request);
 			const idFor = callIds(request.messages);
-			if (!onText) return readReply(await client.messages.create(body, { signal }), idFor);
+			// Only a stream shows when the reply begins, and with it the cache entry.
+			if (!onText && !onBegun)
+				return readReply(await client.messages.create(body, { signal }), idFor);
 			const stream = client.messages.stream(body, { signal });
 			stream.on('streamEvent', (_event, soFar) => onMetered?.(meter(soFar)));
-			return readReply(await stream.on('text', (text) => onText(text)).finalMessage(), idFor);
+			stream.once('streamEvent', () => onBegun?.());
+			return readReply(await stream.on('text', (text) => onText?.(text)).finalMessage(), idFor);
 		},
 	};
 }

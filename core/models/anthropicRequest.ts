@@ -1,4 +1,5 @@
 import type Anthropic from '@anthropic-ai/sdk';
+import { withBreakpoints } from './anthropicBreakpoints';
 import { withExtra } from './extraBody';
 import {
 	type Attachment,
@@ -8,6 +9,7 @@ import {
 	type Message,
 	type ModelRequest,
 	type ModelSettings,
+	type ModelTool,
 	PDF_TYPE,
 	type RetoldTurn,
 	THINKING_TOKENS,
@@ -81,15 +83,18 @@ function thinkingFields({
 	return { max_tokens: limit, thinking: { type: 'enabled', budget_tokens: budget } };
 }
 
-export function anthropicRequest(
-	settings: ModelSettings,
-	{ system, messages, tools, outputFormat }: ModelRequest,
-): Body {
-	const declared = tools.map(({ name, description, schema }) => ({
+export function anthropicTools(tools: ModelTool[]): Anthropic.Tool[] {
+	return tools.map(({ name, description, schema }) => ({
 		name,
 		description,
 		input_schema: schema as Anthropic.Tool.InputSchema,
 	}));
+}
+
+export function anthropicRequest(
+	settings: ModelSettings,
+	{ system, messages, tools, outputFormat }: ModelRequest,
+): Body {
 	const body: Body = {
 		model: settings.model,
 		temperature: settings.temperature,
@@ -97,12 +102,12 @@ export function anthropicRequest(
 		cache_control: { type: 'ephemeral' },
 		system,
 		messages: messages.map(toMessage),
-		tools: declared.length > 0 ? declared : undefined,
+		tools: tools.length > 0 ? anthropicTools(tools) : undefined,
 	};
 	if (outputFormat)
 		body.output_config = {
 			...body.output_config,
 			format: { type: 'json_schema', schema: outputFormat },
 		};
-	return withExtra(body, settings.extraBody);
+	return withBreakpoints(withExtra(body, settings.extraBody));
 }

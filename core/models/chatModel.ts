@@ -1,5 +1,6 @@
 import { isObject } from '../json';
 import { addressOf } from './chatModelAddress';
+import { nodeCacheRules, withCacheMarks } from './chatModelCache';
 import { type ChatModel, type NodeReply, turnOffRetries } from './chatModelNode';
 import { readNodeReply } from './chatModelReply';
 import { chatModelMessages, formsFor } from './chatModelRequest';
@@ -15,12 +16,14 @@ import {
 
 async function follow(
 	stream: AsyncIterable<NodeReply>,
-	{ onText, onMetered }: ModelRequest,
+	{ onText, onMetered, onBegun }: ModelRequest,
 ): Promise<ModelReply> {
 	const pieces: NodeReply[] = [];
 	let reply: NodeReply | undefined;
 	try {
 		for await (const piece of stream) {
+			// Tokens are counted only once the prompt has been read.
+			if (piece.usage_metadata) onBegun?.();
 			if (piece.text) onText?.(piece.text);
 			pieces.push(piece);
 			reply = reply ? reply.concat(piece) : piece;
@@ -36,9 +39,10 @@ async function follow(
 function createAdapter(model: ChatModel): ModelAdapter {
 	turnOffRetries(model);
 	joinGeminiResults(model);
-	const forms = formsFor(model);
+	const forms = withCacheMarks(formsFor(model), model);
 	return {
 		listModels: async () => [],
+		cacheRules: () => nodeCacheRules(model),
 		async reply(_settings, request) {
 			const { tools, signal, onText } = request;
 			const bound = tools.length > 0 ? model.bindTools(forms.tools(tools)) : model;

@@ -1,3 +1,4 @@
+import type Anthropic from '@anthropic-ai/sdk';
 import type { JsonObject } from '../json';
 
 export interface NodeCall {
@@ -48,6 +49,8 @@ export interface ChatModel extends Runnable, Retrying {
 	clientConfig?: { baseURL?: string };
 	apiUrl?: string;
 	region?: string;
+	/** What Anthropic's model adds to each request. */
+	invocationKwargs?: { cache_control?: Anthropic.CacheControlEphemeral };
 	/** These four are on OpenAI's model, which many nodes use. */
 	_useResponsesApi?(options: object): boolean;
 	fields?: Retrying;

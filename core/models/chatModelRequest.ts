@@ -1,4 +1,5 @@
 import { Fault } from '../fault';
+import { anthropicTools } from './anthropicRequest';
 import type { ChatModel, NodeReply } from './chatModelNode';
 import {
 	type Attachment,
@@ -15,6 +16,7 @@ import {
 
 /** The parts of a request that LangChain does not translate rightly for every provider. */
 export interface Forms {
+	system(text: string): string | object[];
 	tools(tools: ModelTool[]): object[];
 	image(image: Image): object;
 	pdf(file: Attachment): object;
@@ -22,6 +24,7 @@ export interface Forms {
 }
 
 const COMMON: Forms = {
+	system: (text) => text,
 	tools: (tools) =>
 		tools.map(({ name, description, schema }) => ({
 			type: 'function',
@@ -42,6 +45,7 @@ const COMMON: Forms = {
 const media = ({ mimeType, data }: Image): object => ({ type: 'media', mimeType, data });
 
 const GEMINI: Forms = {
+	...COMMON,
 	// The common form would go out as `parameters`, which takes only a small part of JSON Schema.
 	tools: (tools) => [
 		{
@@ -69,6 +73,8 @@ const RESPONSES: Forms = {
 
 const ANTHROPIC: Forms = {
 	...COMMON,
+	// The common form would lose a breakpoint.
+	tools: anthropicTools,
 	// The common form would go out twice.
 	pdf: ({ mimeType, data }) => ({
 		type: 'document',
@@ -137,7 +143,7 @@ function toMessages(forms: Forms, message: Message): object[] {
 
 export function chatModelMessages(forms: Forms, { system, messages }: ModelRequest): object[] {
 	return [
-		{ role: 'system', content: system },
+		{ role: 'system', content: forms.system(system) },
 		...messages.flatMap((message) => toMessages(forms, message)),
 	];
 }

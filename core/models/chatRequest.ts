@@ -10,6 +10,7 @@ import {
 	type ModelSettings,
 	type RetoldTurn,
 } from './model';
+import { BREAKPOINT, needsBreakpoint, promptCacheKey } from './openaiCache';
 import { answerFormat } from './openaiClient';
 import { isOpenaiHost } from './openaiHosts';
 
@@ -69,9 +70,13 @@ function toMessages(message: Message): ChatMessage[] {
 export function chatRequest(
 	baseUrl: string,
 	{ model, temperature, maxOutputTokens, reasoningEffort, extraBody }: ModelSettings,
-	{ system, messages, tools, outputFormat, onText }: ModelRequest,
+	request: ModelRequest,
 	{ hasNewLimitName, asksForUsage }: ChatFields,
 ): OpenAI.ChatCompletionCreateParams {
+	const { system, messages, tools, outputFormat, onText } = request;
+	const content = needsBreakpoint(baseUrl, model)
+		? [{ type: 'text' as const, text: system, ...BREAKPOINT }]
+		: system;
 	// On vLLM, Ollama and others, a format silently keeps the model from calling any tool.
 	const takesFormat = tools.length === 0 || isOpenaiHost(new URL(baseUrl));
 	const functions = tools.map(({ name, description, schema }) => ({
@@ -85,7 +90,8 @@ export function chatRequest(
 		stream: onText && true,
 		stream_options: onText && asksForUsage ? { include_usage: true } : undefined,
 		reasoning_effort: reasoningEffort,
-		messages: [{ role: 'system', content: system }, ...messages.flatMap(toMessages)],
+		prompt_cache_key: promptCacheKey(baseUrl, request),
+		messages: [{ role: 'system', content }, ...messages.flatMap(toMessages)],
 		tools: functions.length > 0 ? functions : undefined,
 		response_format:
 			outputFormat && takesFormat

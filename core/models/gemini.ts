@@ -2,6 +2,7 @@ import { type GenerateContentResponse, GoogleGenAI, type Part } from '@google/ge
 import { isObject } from '../json';
 import { geminiRequest } from './geminiRequest';
 import { DUMMY_KEY, type ModelAdapter, type ModelConnection, type ModelReply } from './model';
+import { geminiCacheRules } from './promptCache';
 import { callIds, type IdSource } from './replayable';
 import { type Metered, reportedName, tokenCount, usageFrom } from './usage';
 
@@ -101,6 +102,7 @@ export function createAdapter({ baseUrl, fetch }: ModelConnection): ModelAdapter
 		},
 	});
 	return {
+		cacheRules: ({ model }) => geminiCacheRules(model),
 		async listModels() {
 			const all = await Array.fromAsync(await models.list({ config: { pageSize: 1_000 } }));
 			return all

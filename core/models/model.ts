@@ -1,5 +1,6 @@
 import type { JsonObject } from '../json';
 import type { Fetch } from '../net/guardedFetch';
+import type { CacheRules } from './promptCache';
 import type { Metered } from './usage';
 
 export interface ModelTool {
@@ -86,6 +87,8 @@ export interface ModelRequest {
 	onText?(text: string): void;
 	/** Told of tokens as soon as they are reported, since they count even if the reply then fails. */
 	onMetered?(soFar: Metered): void;
+	/** Given when other requests may be waiting to read what this one writes to the cache. */
+	onBegun?(): void;
 }
 
 export interface ModelReply extends Metered {
@@ -129,6 +132,8 @@ export interface ModelConnection {
 export interface ModelAdapter {
 	reply(settings: ModelSettings, request: ModelRequest): Promise<ModelReply>;
 	listModels(): Promise<string[]>;
+	/** Nothing, if the model is not known to cache prompts. */
+	cacheRules(settings: ModelSettings): CacheRules | undefined;
 }
 
 /** What a price is looked up by. */

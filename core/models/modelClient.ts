@@ -9,6 +9,8 @@ import { redactor } from '../secrets';
 import type { ModelAdapter, ModelReply, ModelRequest, ModelSettings, ModelSource } from './model';
 import { replyFault } from './modelFault';
 import type { Pacer } from './pacer';
+import { cacheablePrefixes } from './promptCache';
+import { RequestAhead } from './requestAhead';
 import { type Metered, totalTokens } from './usage';
 import { WrittenReplyReader } from './writtenReply';
 
@@ -59,6 +61,7 @@ export function connectModel(source: ModelSource, options: ModelOptions): Model 
 		turn: () => pacer.turn(signal),
 	};
 	const reader = new WrittenReplyReader();
+	const ahead = new RequestAhead(clock);
 	const adapter = lazy(() => source.load());
 	const fault = (): Fault =>
 		new Fault(
@@ -128,7 +131,11 @@ export function connectModel(source: ModelSource, options: ModelOptions): Model 
 	}
 
 	return {
-		reply,
+		async reply(settings, asking) {
+			const rules = (await adapter()).cacheRules(settings);
+			const prefixes = rules ? cacheablePrefixes(settings.model, asking, rules) : [];
+			return ahead.send(prefixes, (onBegun) => reply(settings, { ...asking, onBegun }));
+		},
 		listModels: () => send('', (loaded) => loaded.listModels()),
 	};
 }

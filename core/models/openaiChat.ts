@@ -9,6 +9,7 @@ import type {
 	ModelRequest,
 	ModelSettings,
 } from './model';
+import { openaiCacheRules } from './openaiCache';
 import { listOpenaiModels, openaiClient } from './openaiClient';
 import { isOpenaiHost } from './openaiHosts';
 import { callIds } from './replayable';
@@ -70,6 +71,7 @@ export function createAdapter(connection: ModelConnection): ModelAdapter {
 	}
 
 	return {
+		cacheRules: () => openaiCacheRules(baseUrl),
 		listModels: () => listOpenaiModels(client),
 		reply: async (settings, request) => readResponse(await send(settings, request), request),
 	};

@@ -9,9 +9,11 @@ import {
 	type ModelAdapter,
 	type ModelConnection,
 	type ModelReply,
+	type ModelRequest,
 	type RetoldTurn,
 } from './model';
 import { embeddedFault } from './modelFault';
+import { BREAKPOINT, needsBreakpoint, openaiCacheRules, promptCacheKey } from './openaiCache';
 import { answerFormat, earlyEndFault, listOpenaiModels, openaiClient } from './openaiClient';
 import { callIds, type IdSource, replayableArguments, replayableName } from './replayable';
 import { type Metered, reportedName, usageFrom } from './usage';
@@ -56,6 +58,17 @@ function toItems(message: Message): InputItem[] {
 		return [{ role: message.role, content: message.text }];
 	const text = { type: 'input_text' as const, text: message.text };
 	return [{ role: 'user', content: [...message.files.map(filePart), text] }];
+}
+
+/** `instructions` cannot carry a breakpoint, and a message can. */
+function promptFields(
+	{ system, messages }: ModelRequest,
+	hasBreakpoint: boolean,
+): { instructions?: string; input: InputItem[] } {
+	const input = messages.flatMap(toItems);
+	if (!hasBreakpoint) return { instructions: system, input };
+	const content = [{ type: 'input_text' as const, text: system, ...BREAKPOINT }];
+	return { input: [{ role: 'developer', content }, ...input] };
 }
 
 function endingOf({ status, incomplete_details: details }: Reply): ModelReply['ending'] {
@@ -146,13 +159,13 @@ async function follow(
 }
 
 export function createAdapter(connection: ModelConnection): ModelAdapter {
+	const { baseUrl } = connection;
 	const client = openaiClient(connection);
 	return {
+		cacheRules: () => openaiCacheRules(baseUrl),
 		listModels: () => listOpenaiModels(client),
-		async reply(
-			{ model, temperature, maxOutputTokens, reasoningEffort, extraBody },
-			{ system, messages, tools, outputFormat, signal, onText, onMetered },
-		) {
+		async reply({ model, temperature, maxOutputTokens, reasoningEffort, extraBody }, request) {
+			const { messages, tools, outputFormat, signal, onText, onMetered } = request;
 			const body = withExtra(
 				{
 					model,
@@ -163,8 +176,8 @@ export function createAdapter(connection: ModelConnection): ModelAdapter {
 						format: { type: 'json_schema' as const, ...answerFormat(outputFormat) },
 					},
 					store: false,
-					instructions: system,
-					input: messages.flatMap(toItems),
+					prompt_cache_key: promptCacheKey(baseUrl, request),
+					...promptFields(request, needsBreakpoint(baseUrl, model)),
 					tools: tools.map(({ name, description, schema }) => ({
 						type: 'function' as const,
 						name,

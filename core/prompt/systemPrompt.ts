@@ -12,13 +12,20 @@ import { WORDING, type Wording } from './wording';
 /** Beyond this, the names would cost more than the searches that they save. */
 const MOST_NAMES_LISTED = 300;
 
+/** A server may list in another order each time, which would change the prefix that providers cache. */
+function inFixedOrder<Entry extends { toolset: number; alias: string }>(entries: Entry[]): Entry[] {
+	return entries.toSorted((a, b) => a.toolset - b.toolset || (a.alias < b.alias ? -1 : 1));
+}
+
 function describeServer(toolbox: Toolbox, index: number, wording: Wording): string {
 	const { settings } = toolbox.setup.toolsets[index];
 	const catalog = toolbox.catalogOf(index);
 	const domains = settings.domains.map(({ id, name }) => `${name} (id: ${id})`).join(', ');
 	const listsNames = toolbox.searches && toolbox.tools.length <= MOST_NAMES_LISTED;
 	const names = listsNames
-		? toolbox.tools.filter(({ toolset }) => toolset === index).map(({ alias }) => alias)
+		? inFixedOrder(toolbox.tools)
+				.filter(({ toolset }) => toolset === index)
+				.map(({ alias }) => alias)
 		: [];
 	const lines = [
 		catalog.description,
@@ -57,10 +64,10 @@ export function writePrompt(toolbox: Toolbox, wording: Wording): SentPrompt {
 		searches && wording.toolSearch(tools.length),
 		...setup.toolsets.map((_, index) => describeServer(toolbox, index, wording)),
 		setup.leftOut.length > 0 && wording.leftOut(setup.leftOut.join(', ')),
-		skills.length > 0 && skillsHeading + skills.map(describeSkill).join('\n'),
+		skills.length > 0 && skillsHeading + inFixedOrder(skills).map(describeSkill).join('\n'),
 		outputSchema && wording.outputSchema + JSON.stringify(outputSchema),
 	];
-	const listed = searches ? [] : tools.map((entry) => toolbox.describe(entry));
+	const listed = searches ? [] : inFixedOrder(tools).map((entry) => toolbox.describe(entry));
 	const searchTools = [FIND_TOOLS, CALL_TOOL, ...(toolbox.drawsCharts ? [DRAW_CHART] : [])];
 	const builtIns = searches ? searchTools : toolbox.builtIns();
 	return {

@@ -398,7 +398,7 @@ describe('on a toolset', () => {
 				{ id: 'T2', user: 'a@example.com' },
 				{ id: 'T2', user: 'b@example.com' },
 			]);
-			expect(Object.keys(flow.model.requests[0].tools[1].schema.properties)).toEqual(['id']);
+			expect(Object.keys(flow.model.requests[0].tools[0].schema.properties)).toEqual(['id']);
 		},
 	);
 
@@ -443,7 +443,7 @@ describe('on a toolset', () => {
 	test.concurrent.each([
 		[{ include: 'selected', tools: ['count', 'gone'] }, ['count', 'read_result']],
 		[{ include: 'selected', tools: [] }, []],
-		[{ include: 'except', tools: ['count'] }, ['get_ticket', 'close_ticket', 'read_result']],
+		[{ include: 'except', tools: ['count'] }, ['close_ticket', 'get_ticket', 'read_result']],
 	])('%j offers %j', async (toolset, offered) => {
 		const flow = await agentFlow({ toolset });
 		const [answer] = await flow.ask(plan([['close_ticket'], ['get_ticket']]));

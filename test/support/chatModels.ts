@@ -60,8 +60,8 @@ export async function addChatModel(
 export const ON_CHAT_MODEL = { credentials: {}, parameters: { provider: 'chatModel' } };
 
 /** An agent flow whose provider is a Chat Model node. */
-export async function chatModelFlow(kind, { script, node, extend, ...setup } = {}) {
-	const model = await scriptedModel(script);
+export async function chatModelFlow(kind, { script, cache, node, extend, ...setup } = {}) {
+	const model = await scriptedModel(script, cache);
 	const flow = await agentFlow({
 		...setup,
 		agent: ON_CHAT_MODEL,

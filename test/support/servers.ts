@@ -34,7 +34,8 @@ export const tickets = () => [
 ];
 
 export const mcpServer = (options = {}) => kept(startMcpServer({ tools: tickets(), ...options }));
-export const scriptedModel = (script = followPlan) => kept(startScriptedModel(script));
+export const scriptedModel = (script = followPlan, cache) =>
+	kept(startScriptedModel(script, cache));
 export const httpServer = (handler) => kept(serve(handler));
 
 export async function thirdParty(commandFor, env = {}) {

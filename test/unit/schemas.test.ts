@@ -139,8 +139,8 @@ test.each(['names-collisions', 'names-long-and-illegal'])(
 			model: modelAt('anthropic', (await scriptedModel(script)).url),
 			sources,
 		});
-		expect((await loop.pass()).map(({ server, tool }) => [server, tool])).toEqual(
-			servers.flatMap(({ name, tools }) => tools.map((tool) => [name, tool])),
+		expect((await loop.pass()).map(({ server, tool }) => [server, tool]).toSorted()).toEqual(
+			servers.flatMap(({ name, tools }) => tools.map((tool) => [name, tool])).toSorted(),
 		);
 	},
 );

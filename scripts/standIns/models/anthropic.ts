@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { anthropicBilling } from './billing';
 import {
 	bearerKey,
 	type Body,
@@ -18,9 +19,22 @@ import {
 const blocks = (message: Body, type: string): Body[] =>
 	partsOf(message ?? {}).filter((block) => block.type === type);
 
+/** What the model reads: no breakpoints, and a lone block of text is the same as its text. */
+function asRead(content: Body): Body {
+	if (!Array.isArray(content)) return content;
+	const plain = content.map((block) => ({ ...block, cache_control: undefined }));
+	return plain.length === 1 && plain[0].type === 'text' ? plain[0].text : plain;
+}
+
 /** A thinking block's signature binds to everything that came before it. */
 const signatureAt = ({ system, tools, messages }: Body, place: number): string =>
-	sign(system, tools, messages.slice(0, place));
+	sign(
+		asRead(system),
+		asRead(tools),
+		messages
+			.slice(0, place)
+			.map((message: Body) => ({ ...message, content: asRead(message.content) })),
+	);
 
 function checkSubschema({ properties = {}, items, exclusiveMinimum }: Body): void {
 	for (const key of Object.keys(properties))
@@ -58,6 +72,7 @@ function deltasOf({ type, text, input, signature }: Body): Body[] {
 }
 
 export const anthropic: Dialect = {
+	billing: anthropicBilling,
 	matches: (path) => path.endsWith('/v1/messages'),
 	key: (headers) => String(headers['x-api-key'] ?? bearerKey(headers)),
 	read(body) {
@@ -87,7 +102,7 @@ export const anthropic: Dialect = {
 		const results = messages.flatMap((message: Body) => blocks(message, 'tool_result'));
 		const spoken = messages.filter(({ content }: Body) => textIn(content));
 		return {
-			system,
+			system: textIn(system),
 			texts: spoken.map(({ content }: Body) => textIn(content)),
 			question: textIn(spoken.findLast(({ role }: Body) => role === 'user').content),
 			tools,

@@ -1,6 +1,7 @@
 /* eslint-disable @typescript-eslint/no-explicit-any -- request bodies are checked by the dialects themselves */
 import { hash } from 'node:crypto';
 import type { JsonObject } from '../../../core/json';
+import type { Billing } from './billing';
 
 export type Body = any;
 
@@ -39,6 +40,7 @@ export interface Dialect {
 	events(reply: Body): Body[];
 	/** Its events are lines of JSON instead. */
 	streamsLines?: boolean;
+	billing?: Billing;
 	errorBody?(message: string): Body;
 }
 

@@ -1,3 +1,4 @@
+import { geminiBilling } from './billing';
 import {
 	type Body,
 	checkFile,
@@ -28,6 +29,7 @@ const partsWith = (content: Body, key: string): Body[] =>
 const signatureOf = ({ name, args }: Body): string => sign(name, args);
 
 export const gemini: Dialect = {
+	billing: geminiBilling,
 	matches: (path) => /\/v1beta\/models\/[^/]+:(generateContent|streamGenerateContent)/.test(path),
 	key: (headers) => String(headers['x-goog-api-key']),
 	read({ contents, systemInstruction, tools: declared = [] }) {

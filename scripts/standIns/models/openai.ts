@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { chatBilling, responsesBilling } from './billing';
 import {
 	bearerKey,
 	type Body,
@@ -46,6 +47,7 @@ function inputFileTypes(part: Body): string[] {
 }
 
 export const openaiChat: Dialect = {
+	billing: chatBilling,
 	matches: (path) => path.endsWith('/chat/completions'),
 	key: bearerKey,
 	read({ messages, tools: declared }) {
@@ -144,6 +146,7 @@ export const openaiChat: Dialect = {
 };
 
 export const openaiResponses: Dialect = {
+	billing: responsesBilling,
 	matches: (path) => path.endsWith('/responses'),
 	key: bearerKey,
 	read({ input, instructions, tools: declared = [], store }) {
@@ -174,7 +177,9 @@ export const openaiResponses: Dialect = {
 		);
 		const spoken = input.filter(({ role }: Body) => role === 'user' || role === 'assistant');
 		return {
-			system: instructions ?? textIn(input.find(({ role }: Body) => role === 'system')?.content),
+			system:
+				instructions ??
+				textIn(input.find(({ role }: Body) => role === 'system' || role === 'developer')?.content),
 			texts: spoken.map(({ content }: Body) => textIn(content)),
 			question: textIn(spoken.findLast(({ role }: Body) => role === 'user').content),
 			tools,

@@ -7,6 +7,7 @@ import { type Body, type Conversation, Refusal, type Step } from './dialect';
 import { gemini } from './gemini';
 import { ollama } from './ollama';
 import { openaiChat, openaiResponses } from './openai';
+import type { Bill, PromptCache } from './promptCache';
 import { checkSettings } from './settings';
 
 export const MODEL_KEY = 'scripted-key-1234567890';
@@ -28,7 +29,13 @@ export type Script = (
 
 export interface ScriptedModel extends Listening {
 	requests: Array<
-		Conversation & { body: Body; headers: IncomingHttpHeaders; bytes: number; at: number }
+		Conversation & {
+			body: Body;
+			headers: IncomingHttpHeaders;
+			bytes: number;
+			at: number;
+			bill?: Bill;
+		}
 	>;
 	/** The agent's provider and options, and n8n's credential, for reaching it through one API. */
 	through(api: Api): {
@@ -66,8 +73,14 @@ function withNoteApart(conversation: Conversation): Conversation {
 	};
 }
 
-/** A stand-in for the model APIs, which refuses what the real ones are known to refuse. */
-export async function startScriptedModel(script: Script): Promise<ScriptedModel> {
+/**
+ * A stand-in for the model APIs, which refuses what the real ones are known to refuse. With a cache,
+ * it bills input as they document. Without one, every reply has the same counts.
+ */
+export async function startScriptedModel(
+	script: Script,
+	cache?: PromptCache,
+): Promise<ScriptedModel> {
 	const requests: ScriptedModel['requests'] = [];
 	const listening = await serve(async (request, response) => {
 		const { url = '', headers } = request;
@@ -94,7 +107,11 @@ export async function startScriptedModel(script: Script): Promise<ScriptedModel>
 		try {
 			checkSettings(body, url);
 			const conversation = withNoteApart(dialect.read(body));
+			const { billing } = dialect;
+			billing?.check?.(body);
+			const received = billing && cache?.receive(billing.prompt(body, url));
 			requests.push({
+				bill: received?.bill,
 				...conversation,
 				body,
 				headers,
@@ -104,6 +121,8 @@ export async function startScriptedModel(script: Script): Promise<ScriptedModel>
 			const step = await script(conversation, response, body);
 			if (!step) return;
 			const reply = dialect.reply(step, body);
+			if (received) billing.report(reply, received.bill);
+			received?.begin();
 			const sendStream = dialect.streamsLines ? sendLines : sendEvents;
 			if (body.stream || url.includes('stream')) sendStream(response, dialect.events(reply));
 			else sendJson(response, 200, reply);
