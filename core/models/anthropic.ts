@@ -75,9 +75,9 @@ export function createAdapter({ baseUrl, fetch }: ModelConnection): ModelAdapter
 			const { signal, onText, onMetered, onBegun } = request;
 			const body = anthropicRequest(settings, request);
 			const idFor = callIds(request.messages);
-			// Only a stream shows when the reply begins, and with it the cache entry.
-			if (!onText && !onBegun)
-				return readReply(await client.messages.create(body, { signal }), idFor);
+			// Only a stream shows when the cache entry can be read, and a gateway may be unable to stream.
+			const streams = onText || (onBegun && new URL(baseUrl).hostname === 'api.anthropic.com');
+			if (!streams) return readReply(await client.messages.create(body, { signal }), idFor);
 			const stream = client.messages.stream(body, { signal });
 			stream.on('streamEvent', (_event, soFar) => onMetered?.(meter(soFar)));
 			stream.once('streamEvent', () => onBegun?.());

@@ -1,5 +1,12 @@
 import type { measure, Sample, Side, Work } from './rig';
-import { builtInAgent, builtInClient, ourAgent, ourConnector } from './sides';
+import {
+	anthropicNode,
+	builtInAgent,
+	builtInClient,
+	openaiNode,
+	ourAgent,
+	ourConnector,
+} from './sides';
 
 export type Sampling = Parameters<typeof measure>[3];
 
@@ -17,7 +24,36 @@ const approves = true;
 const batch = { items: 100, turns: 2, modelMs: 100 };
 const approvedInTurn = { items: 1, turns: 20, resultBytes: 10_000 };
 
+/** One run, so that each side starts with an empty cache. The rival's bill is the same in any size of batch. */
+function bill(
+	name: string,
+	work: Work,
+	targets: { cachingOn: number; cachingOff: number },
+): Comparison {
+	const options = { batching: { batchSize: 20, delayBetweenBatches: 0 } };
+	const rival = (caching: '5m' | 'disabled'): Side =>
+		builtInAgent('2.3', { options, model: anthropicNode(caching) });
+	return {
+		name: `Input billed by Anthropic, 36 tools: ${name}`,
+		work: { ...work, catalogs: ['github-legacy', 'memory'] },
+		figure: 'billedTokens',
+		sampling: SLOW,
+		ours: ourAgent({ api: 'anthropic' }),
+		rivals: [
+			{ name: 'Agent 2.3, caching on', side: rival('5m'), target: targets.cachingOn },
+			{ name: 'Agent 2.3, caching off', side: rival('disabled'), target: targets.cachingOff },
+		],
+	};
+}
+
 export const COMPARISONS: Comparison[] = [
+	bill('100 questions, 2 calls each', batch, { cachingOn: 4, cachingOff: 8 }),
+	// One question has nothing to share, so both sides can only cache its own conversation.
+	bill(
+		'1 question, 20 calls in turn with 2 KB results',
+		{ items: 1, turns: 20, resultBytes: 2_000 },
+		{ cachingOn: 1, cachingOff: 4 },
+	),
 	{
 		name: '1 question, 20 calls in turn, 20 ms an MCP request',
 		work: { items: 1, turns: 20, mcpMs: 20 },
@@ -99,7 +135,7 @@ export const COMPARISONS: Comparison[] = [
 		// Chat Completions would refuse the built-in agent's request, which has more than 128 tools.
 		ours: ourAgent({ options: { openAiApi: 'responses' } }),
 		rivals: [
-			{ name: 'Agent 3.1', side: builtInAgent('3.1', { responsesApiEnabled: true }), target: 5 },
+			{ name: 'Agent 3.1', side: builtInAgent('3.1', { model: openaiNode(true) }), target: 5 },
 		],
 	},
 ];

@@ -6,6 +6,7 @@ import type { Installation, N8n } from '../n8n/instance';
 import { canRunQueue, startQueue } from '../n8n/queue';
 import { startTemporaryN8n } from '../n8n/temporary';
 import { measure, median, type Sample, type Work } from './rig';
+import { REFERENCE } from './catalogs';
 import { type Comparison, COMPARISONS } from './comparisons';
 import { type Growth, GROWTHS } from './growths';
 import { ourAgent } from './sides';
@@ -30,7 +31,8 @@ async function compare(
 	n8n: N8n,
 	{ name, work, figure, ours, rivals, sampling }: Comparison,
 ): Promise<void> {
-	const unit = figure.endsWith('Bytes') ? 'bytes' : 'ms';
+	const unit = /Bytes|Tokens/.exec(figure)?.[0].toLowerCase() ?? 'ms';
+	if (work.catalogs && !REFERENCE) return row(name, 'Skipped without MCP_INSIGHT_REFERENCE');
 	const print = (label: string, side: string, sample: Sample, verdict: string): void => {
 		const { cpuMs, modelRequests, mcpRequests, handshakes, lists, mails, right } = sample;
 		const value = `${Math.round(sample[figure]).toLocaleString('en-US')} ${unit}`;

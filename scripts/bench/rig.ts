@@ -10,7 +10,9 @@ import { type Listening, until } from '../standIns/http';
 import { type Inbox, type Mail, startInbox } from '../standIns/inbox';
 import { type McpServer, type ServedTool, startMcpServer } from '../standIns/mcpServer';
 import type { Conversation, Step } from '../standIns/models/dialect';
+import { PromptCache } from '../standIns/models/promptCache';
 import { type ScriptedModel, startScriptedModel } from '../standIns/models/scriptedModel';
+import { toolsOfCatalog } from './catalogs';
 
 export interface Work {
 	items: number;
@@ -22,6 +24,8 @@ export interface Work {
 	mcpMs?: number;
 	resultBytes?: number;
 	extraTools?: number;
+	/** Real servers whose tools are offered too. With them, the model bills as its provider documents. */
+	catalogs?: string[];
 	/** For work whose output is not the value of each item's keys. */
 	countRight?(outputs: IDataObject[]): number;
 }
@@ -49,13 +53,15 @@ export interface Sample {
 	mails: number;
 	storedBytes: number;
 	requestBytes: number;
+	/** All input, in tokens at the plain price. */
+	billedTokens: number;
 	clickMs: number;
 }
 
 export const median = (values: number[]): number =>
 	values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)] ?? 0;
 
-function tools({ resultBytes = 0, extraTools = 0 }: Work): ServedTool[] {
+function tools({ resultBytes = 0, extraTools = 0, catalogs = [] }: Work): ServedTool[] {
 	const lookup: ServedTool = {
 		name: 'lookup',
 		description: 'Looks up the value of a key.',
@@ -72,7 +78,7 @@ function tools({ resultBytes = 0, extraTools = 0 }: Work): ServedTool[] {
 		description: `Manages records of kind ${n}. ${'It checks the fields, writes the record and returns its id. '.repeat(3)}`,
 		inputSchema: { type: 'object', properties: Object.fromEntries([1, 2, 3, 4, 5].map(field)) },
 	}));
-	return [lookup, ...others];
+	return [lookup, ...others, ...catalogs.flatMap(toolsOfCatalog)];
 }
 
 /** The same model for both sides: it looks up its own keys, then answers with what it was told. */
@@ -180,6 +186,7 @@ async function sample(rig: Rig, work: Work, canvas: Canvas): Promise<Sample> {
 		mails: inbox.mails.length,
 		storedBytes: execution.storedBytes,
 		requestBytes: Math.max(0, ...model.requests.map(({ bytes }) => bytes)),
+		billedTokens: model.requests.reduce((sum, { bill }) => sum + (bill?.billed ?? 0), 0),
 		clickMs: median(clicks.map((at, n) => (server.calls[n]?.at ?? NaN) - at)),
 	};
 }
@@ -215,6 +222,7 @@ export async function measure(
 				work.modelMs && (await setTimeout(work.modelMs)),
 				step(work, conversation)
 			),
+			work.catalogs && new PromptCache(Date.now),
 		),
 		inbox: await startInbox(onMail),
 	};

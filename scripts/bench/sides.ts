@@ -1,5 +1,5 @@
 import { callOf, Canvas, locate } from '../n8n/workflow';
-import { MODEL_NAME } from '../standIns/models/scriptedModel';
+import { type Api, MODEL_NAME } from '../standIns/models/scriptedModel';
 import type { Rig, Side } from './rig';
 
 const ADDRESSES = { fromEmail: 'n8n@example.com', toEmail: 'ops@example.com' };
@@ -10,8 +10,8 @@ const TIMEOUT_SECONDS = 3_600;
 
 const frame = (): Canvas => new Canvas().withTrigger().add('Done', 'base.noOp');
 
-function modelCredential({ n8n, model }: Rig): ReturnType<typeof n8n.credential> {
-	const { type, data } = model.through('openaiChat');
+function modelCredential({ n8n, model }: Rig, api: Api): ReturnType<typeof n8n.credential> {
+	const { type, data } = model.through(api);
 	return n8n.credential(type, data);
 }
 
@@ -19,16 +19,21 @@ export function ourAgent({
 	approves = false,
 	options = {},
 	toEmail = ADDRESSES.toEmail,
+	api = 'openaiChat' as Api,
 } = {}): Side {
 	return async (rig) => {
 		const { n8n, server, inbox } = rig;
 		const parameters = {
+			provider: rig.model.through(api).provider,
 			model: locate(MODEL_NAME),
 			question: '={{ $json.question }}',
 			options: { maxSteps: MOST_STEPS, ...options },
 		};
 		return frame()
-			.add('Agent', 'our.aiInsightAgent', { parameters, credentials: await modelCredential(rig) })
+			.add('Agent', 'our.aiInsightAgent', {
+				parameters,
+				credentials: await modelCredential(rig, api),
+			})
 			.add('Tools', 'our.mcpToolset', {
 				parameters: { approval: approves ? 'always' : 'never' },
 				credentials: await n8n.credential('mcpInsightServerApi', { url: server.url }),
@@ -45,9 +50,27 @@ export function ourAgent({
 	};
 }
 
+interface ModelNode {
+	type: string;
+	api: Api;
+	parameters: object;
+}
+
+export const openaiNode = (responsesApiEnabled: boolean): ModelNode => ({
+	type: 'ai.lmChatOpenAi@1.3',
+	api: 'openaiChat',
+	parameters: { responsesApiEnabled },
+});
+
+export const anthropicNode = (promptCaching: '5m' | 'disabled'): ModelNode => ({
+	type: 'ai.lmChatAnthropic@1.3',
+	api: 'anthropic',
+	parameters: { options: { promptCaching } },
+});
+
 export function builtInAgent(
 	version: string,
-	{ approves = false, options = {}, responsesApiEnabled = false } = {},
+	{ approves = false, options = {}, model = openaiNode(false) } = {},
 ): Side {
 	return async (rig) => {
 		const { n8n, server, inbox } = rig;
@@ -59,9 +82,9 @@ export function builtInAgent(
 					options: { maxIterations: MOST_STEPS, ...options },
 				},
 			})
-			.add('Model', 'ai.lmChatOpenAi@1.3', {
-				parameters: { model: locate(MODEL_NAME), responsesApiEnabled },
-				credentials: await modelCredential(rig),
+			.add('Model', model.type, {
+				parameters: { model: locate(MODEL_NAME), ...model.parameters },
+				credentials: await modelCredential(rig, model.api),
 			})
 			.add('Tools', 'ai.mcpClientTool@1.4', { parameters: { endpointUrl: server.url } })
 			.connect('Model', 'Agent', 0, 'ai_languageModel');

@@ -2,6 +2,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { decide } from '../../scripts/standIns/approver';
 import { sendJson, until } from '../../scripts/standIns/http';
+import { PromptCache } from '../../scripts/standIns/models/promptCache';
 import { followPlan, plan } from '../../scripts/standIns/models/scriptedModel';
 import { addChatModel, CHAT_MODELS, chatModelFlow, ON_CHAT_MODEL } from '../support/chatModels';
 import { agentFlow, useN8n } from '../support/n8n';
@@ -208,6 +209,26 @@ test.concurrent("a node's expressions see each question's item, after a wait too
 		'small',
 	]);
 });
+
+test.concurrent.each([
+	['1h', 1],
+	['disabled', 8],
+])(
+	"with Prompt Caching %s on Anthropic's node, %i requests pay for the tools",
+	async (promptCaching, count) => {
+		const flow = await chatModelFlow('anthropic', {
+			cache: new PromptCache(Date.now),
+			node: { parameters: { options: { promptCaching } } },
+			server: await mcpServer({
+				tools: [{ name: 'act', description: 'Acts. '.repeat(1_000), run: () => 'done' }],
+			}),
+			toolset: UNASKED,
+		});
+		const answers = await flow.ask(...[1, 2, 3, 4].map((n) => plan([['act', { n }]])));
+		expect(answers.map(({ output }) => output)).toEqual(Array(4).fill('Results: done'));
+		expect(flow.model.requests.filter(({ bill }) => bill.read < 1_500)).toHaveLength(count);
+	},
+);
 
 test.concurrent('the timeout ends a request that gets no answer', async () => {
 	let isClosed = false;
