@@ -7,6 +7,8 @@ import { SessionSlot } from './sessionSlot';
 
 export type ConnectionReport = {
 	status: 'connected' | 'error';
+	/** What the credential calls the server, which is known also when it is down. */
+	serverName: string | null;
 	server: { name: string | null; version: string | null };
 	protocolVersion: string | null;
 	transport: string | null;
@@ -43,6 +45,7 @@ export async function testConnection(
 ): Promise<ConnectionReport> {
 	const report: ConnectionReport = {
 		status: 'error',
+		serverName: null,
 		server: { name: null, version: null },
 		protocolVersion: null,
 		transport: null,
@@ -55,6 +58,7 @@ export async function testConnection(
 	let startedAt = options.clock.now();
 	try {
 		const endpoint = await resolveEndpoint();
+		report.serverName = endpoint.config.name;
 		report.transport = endpoint.config.transport;
 		report.warnings = ignoredKeysNotice(endpoint);
 		startedAt = options.clock.now();

@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { readdirSync, readFileSync } from 'node:fs';
 import type { INode, INodeCredentials } from 'n8n-workflow';
 import { until } from '../standIns/http';
@@ -58,6 +59,7 @@ export async function publishChat(
 ): Promise<{ id: string; url: string }> {
 	const trigger = workflow.nodes.find(({ type }) => type.endsWith('.chatTrigger')) as INode;
 	trigger.parameters.public = true;
+	trigger.webhookId = randomUUID();
 	const id = await n8n.publish(workflow);
 	const url = `${n8n.url}/webhook/${trigger.webhookId}/chat`;
 	await until('the chat page', async () => (await fetch(url)).ok);

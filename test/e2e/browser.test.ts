@@ -1,11 +1,13 @@
+import { helpdeskTools } from '../../scripts/demo/helpdesk';
+import { demoScript } from '../../scripts/demo/script';
 import { setUpDemo } from '../../scripts/demo/setUp';
 import { CHROMIUM, launchBrowser, openChat, PHONE, sayInChat } from '../../scripts/n8n/browser';
 import { publishChat, template } from '../../scripts/n8n/templates';
-import { until } from '../../scripts/standIns/http';
-import { MODEL_NAME, plan } from '../../scripts/standIns/models/scriptedModel';
+import { sendJson, until } from '../../scripts/standIns/http';
+import { plan } from '../../scripts/standIns/models/scriptedModel';
 import { kept } from '../support/cleanUp';
 import { n8n, serverCredential, useN8n } from '../support/n8n';
-import { scriptedModel } from '../support/servers';
+import { failingServer, scriptedModel } from '../support/servers';
 import { bookingQuestion, taskServer } from '../support/stepServers';
 import { install } from '../support/tasks';
 
@@ -14,15 +16,28 @@ const HOSTILE =
 const button = (page, name) => page.getByRole('button', { name, exact: true });
 
 (CHROMIUM ? describe : describe.skip)('in a browser (skipped without Chromium)', () => {
-	let browser;
+	let browser, demo;
 	useN8n();
-	beforeAll(async () => (browser = await kept(launchBrowser())));
+	beforeAll(async () => {
+		[browser, demo] = await Promise.all([kept(launchBrowser()), kept(setUpDemo(n8n))]);
+	});
+
+	async function chatWith(credentials, adapt) {
+		const parts = { ...demo.parts, credentials: { ...demo.parts.credentials, ...credentials } };
+		const workflow = template('chat-approval', parts);
+		adapt?.((name) => workflow.nodes.find((node) => node.name === name).parameters);
+		const { id: workflowId, url } = await publishChat(n8n, workflow);
+		const page = await openChat(browser, url, await install('installChatWidget'), PHONE);
+		const path = `/executions?filter=${JSON.stringify({ workflowId })}`;
+		return {
+			page,
+			fromBot: page.locator('.chat-message-from-bot'),
+			ended: async () => n8n.finished((await n8n.rest('GET', path)).results[0].id),
+		};
+	}
 
 	test('the chat template shows card after card, with what became of each call, and remembers', async () => {
-		const demo = await kept(setUpDemo(n8n));
-		const { id: workflowId, url } = await publishChat(n8n, template('chat-approval', demo.parts));
-		const page = await openChat(browser, url, await install('installChatWidget'), PHONE);
-		const fromBot = page.locator('.chat-message-from-bot');
+		const { page, fromBot, ended } = await chatWith();
 
 		await sayInChat(page, `Show T-101 and T-102, then close T-102: ${HOSTILE.replace('://', '/')}`);
 		await button(page, 'Accept all').click();
@@ -42,26 +57,65 @@ const button = (page, name) => page.getByRole('button', { name, exact: true });
 		await until('the answer', async () =>
 			/^\s*get_ticket.*T-102.*is open/s.test(await fromBot.last().textContent()),
 		);
-		const { results } = await n8n.rest(
-			'GET',
-			`/executions?filter=${JSON.stringify({ workflowId })}`,
+		expect(JSON.stringify((await ended()).data.resultData.runData.Memory)).toContain('calls_made');
+	});
+
+	test('it says that the model failed, and that the accepted write had run', async () => {
+		const model = await scriptedModel((conversation, response) =>
+			conversation.turn === 0
+				? demoScript(conversation)
+				: sendJson(response, 403, { error: { message: 'This account is suspended' } }),
 		);
-		expect(
-			JSON.stringify((await n8n.finished(results[0].id)).data.resultData.runData.Memory),
-		).toContain('calls_made');
+		const { type, data } = model.through('openaiChat');
+		const { page, fromBot, ended } = await chatWith({ model: await n8n.credential(type, data) });
+		await sayInChat(page, 'Close T-101');
+		await button(page, 'Accept').click();
+		await fromBot.getByText('I could not finish').waitFor();
+		expect(await fromBot.last().textContent()).toMatch(/close_ticket.*success.*suspended/s);
+		expect((await ended()).error).toContain('suspended');
+		await sayInChat(page, 'Show T-101');
+		await button(page, 'Accept').waitFor();
+	});
+
+	test('it says that the server failed, during a call or before one', async () => {
+		const server = await failingServer({ tools: helpdeskTools() });
+		const { page, fromBot } = await chatWith({
+			server: await serverCredential({ url: server.url }),
+		});
+		await sayInChat(page, 'Close T-101, then show T-101');
+		await button(page, 'Accept').click();
+		await fromBot.getByText('get_ticket').waitFor();
+		server.isDown = true;
+		await button(page, 'Accept').last().click();
+		await fromBot.getByText('401').first().waitFor();
+		expect(await fromBot.last().textContent()).toMatch(/close_ticket.*success.*401/s);
+		await sayInChat(page, 'Show T-101');
+		await until('the second failure', async () =>
+			/^\s*I could not finish.*401/s.test(await fromBot.last().textContent()),
+		);
+	});
+
+	test('its execution ends when the chat was closed on a card', async () => {
+		const { page, ended } = await chatWith({}, (parametersOf) => {
+			parametersOf('Wait for Approval').timeout = 8;
+			parametersOf('Send answer').options.limitWaitTime.values.resumeAmount /= 600;
+		});
+		await sayInChat(page, 'Close T-101');
+		await button(page, 'Accept').waitFor();
+		await page.close();
+		expect((await ended()).json('AI Insight Agent')).toMatchObject([
+			{ toolCalls: [{ status: 'expired' }] },
+		]);
 	});
 
 	test("the chat says that a task runs, leads to its server's form, and gives the answer", async () => {
 		const server = await taskServer({ modern: true, pollMs: 1_000 });
-		const { provider, type, data } = (await scriptedModel()).through('openaiChat');
+		const { type, data } = (await scriptedModel()).through('openaiChat');
 		const credentials = {
 			model: await n8n.credential(type, data),
 			server: await serverCredential({ url: server.url }),
 		};
-		const parts = { provider, model: MODEL_NAME, credentials };
-		const { url } = await publishChat(n8n, template('chat-approval', parts));
-		const page = await openChat(browser, url, await install('installChatWidget'), PHONE);
-		const fromBot = page.locator('.chat-message-from-bot');
+		const { page, fromBot } = await chatWith(credentials);
 
 		await sayInChat(page, plan([['build_report', {}]]));
 		await button(page, 'Accept').click();

@@ -1,15 +1,25 @@
 import { readFileSync } from 'node:fs';
+import { helpdeskTools } from '../../scripts/demo/helpdesk';
 import { setUpDemo } from '../../scripts/demo/setUp';
 import { executeManually, fillIn, template, TEMPLATES } from '../../scripts/n8n/templates';
-import { callsAt, decide } from '../../scripts/standIns/approver';
+import { Canvas } from '../../scripts/n8n/workflow';
+import { callsAt, decide, submit } from '../../scripts/standIns/approver';
 import { until } from '../../scripts/standIns/http';
 import { startInbox } from '../../scripts/standIns/inbox';
 import { plan } from '../../scripts/standIns/models/scriptedModel';
 import { kept } from '../support/cleanUp';
 import { fakeInternet } from '../support/internet';
 import { n8n, serverCredential, useN8n, withEnv } from '../support/n8n';
-import { mcpServer, object, scriptedModel, text } from '../support/servers';
+import {
+	failingServer,
+	httpServer,
+	mcpServer,
+	object,
+	scriptedModel,
+	text,
+} from '../support/servers';
 import { SLACK_TOKEN, startSlack } from '../support/slack';
+import { bookingQuestion, taskServer } from '../support/stepServers';
 
 let demo, slack;
 useN8n(async () => {
@@ -31,6 +41,14 @@ beforeAll(async () => (demo = await kept(setUpDemo(n8n))));
 const filledIn = (name, credentials) =>
 	template(name, { ...demo.parts, credentials: { ...demo.parts.credentials, ...credentials } });
 const nodeOf = (workflow, type) => workflow.nodes.find((node) => node.type.endsWith(type));
+const mailTo = (inbox, address) =>
+	until(`a mail to ${address}`, () => inbox.mails.find(({ to }) => to === address));
+
+async function ownInbox() {
+	const inbox = await kept(startInbox());
+	return { inbox, smtp: await n8n.credential('smtp', inbox.credential) };
+}
+
 const CLOSED = [{ output: expect.stringMatching(/T-102.*closed/) }];
 
 // The chat template is run in the browser suite.
@@ -91,86 +109,168 @@ test('literature search on PubMed, through the preset', async () => {
 	expect(model.requests[0].tools.map(({ name }) => name)).not.toContain('other');
 });
 
-test('a scheduled batch stores its answers and audit rows, then reports the question that failed', async () => {
-	const start = () => executeManually(n8n, demo.workflowIds['scheduled-batch'], 'Every morning');
-	expect((await n8n.finished(await start())).error).toBe('');
-	const { data: tables } = await n8n.rest('GET', '/data-tables-global');
+describe('the scheduled batch', () => {
+	let tables;
 	const rowsPath = (name) => {
 		const { id, projectId } = tables.find((table) => table.name === name);
 		return `/projects/${projectId}/data-tables/${id}`;
 	};
-	const rowsOf = async (name) => (await n8n.rest('GET', `${rowsPath(name)}/rows`)).data;
-	const questions = ['Show T-101', ' ', 'Show T-103'];
-	await n8n.rest('POST', `${rowsPath('insight_questions')}/insert`, {
-		data: questions.map((question) => ({ question })),
-		returnType: 'count',
+	const rowsOf = async (name, id) =>
+		(await n8n.rest('GET', `${rowsPath(name)}/rows?take=100`)).data.filter(
+			({ executionId }) => executionId === id,
+		);
+
+	beforeAll(async () => {
+		const id = await executeManually(n8n, demo.workflowIds['scheduled-batch'], 'Every morning');
+		expect((await n8n.finished(id)).error).toBe('');
+		tables = (await n8n.rest('GET', '/data-tables-global')).data;
 	});
 
-	const id = await start();
-	const mail = await demo.inbox.next();
-	await decide(mail.link);
-	expect(mail.text).toContain('Expires in 1 hour');
-	expect((await n8n.finished(id)).error).toMatch(/1 question.*The question is empty/);
-	expect(await rowsOf('insight_answers')).toMatchObject([
-		{ question: 'Show T-101', output: expect.stringContaining('VPN') },
-		{ finishReason: 'error' },
-		{ question: 'Show T-103', output: expect.stringContaining('laptop') },
-	]);
-	expect(await rowsOf('insight_audit')).toMatchObject(
-		Array(2).fill({
-			tool: 'get_ticket',
-			status: 'accepted',
-			approver: 'approver@example.com',
-			executionId: id,
-		}),
-	);
+	async function morning(questions, { wait, credentials } = {}) {
+		const path = rowsPath('insight_questions');
+		const filter = { type: 'and', filters: [{ columnName: 'id', condition: 'gt', value: 0 }] };
+		await n8n.rest('DELETE', `${path}/rows?filter=${JSON.stringify(filter)}`);
+		const data = questions.map((question) => ({ question }));
+		await n8n.rest('POST', `${path}/insert`, { data, returnType: 'count' });
+		const { inbox, smtp } = await ownInbox();
+		const workflow = filledIn('scheduled-batch', { smtp, ...credentials });
+		Object.assign(nodeOf(workflow, 'waitForApproval').parameters, wait);
+		const id = await executeManually(n8n, (await n8n.save(workflow)).id, 'Every morning');
+		return { id, inbox, alert: () => mailTo(inbox, 'owner@example.com') };
+	}
 
-	const unreachable = filledIn('scheduled-batch');
-	nodeOf(unreachable, 'waitForApproval').parameters.toEmail = 'unknown@example.com';
-	const failed = await executeManually(n8n, await n8n.publish(unreachable), 'Every morning');
-	expect((await n8n.finished(failed)).error).toMatch(/3 question.*No such mailbox/);
-	expect(await rowsOf('insight_answers')).toHaveLength(6);
+	test('stores its answers and audit rows, then reports the question that failed', async () => {
+		const { id, inbox, alert } = await morning(['Show T-101', ' ', 'Show T-103']);
+		const mail = await inbox.next();
+		await decide(mail.link);
+		expect(mail.text).toContain('Expires in 1 hour');
+		expect((await n8n.finished(id)).error).toMatch(/1 of 3 questions.*The question is empty/s);
+		expect((await alert()).text).toContain('The question is empty');
+		expect(await rowsOf('insight_answers', id)).toMatchObject([
+			{ question: 'Show T-101', output: expect.stringContaining('VPN') },
+			{ finishReason: 'error' },
+			{ question: 'Show T-103', output: expect.stringContaining('laptop') },
+		]);
+		expect(await rowsOf('insight_audit', id)).toMatchObject(
+			Array(2).fill({ tool: 'get_ticket', status: 'accepted', approver: 'approver@example.com' }),
+		);
+	});
+
+	test.each([
+		['every request expired', { timeout: 1 }, /Show T-101\n.*expired/],
+		['nobody could be asked', { toEmail: 'unknown@example.com' }, /No such mailbox/],
+	])('alerts the owner when %s', async (_case, wait, cause) => {
+		const { id, alert } = await morning(['Show T-101', 'Show T-103'], { wait });
+		expect((await n8n.finished(id)).error).toMatch(cause);
+		expect(await alert()).toMatchObject({
+			subject: expect.stringContaining('2 of 2 questions had a problem'),
+			text: expect.stringMatching(cause),
+		});
+		expect(await rowsOf('insight_answers', id)).toHaveLength(2);
+	});
+
+	test('alerts the owner when the server failed during the wait', async () => {
+		const server = await failingServer({ tools: helpdeskTools() });
+		const credentials = { server: await serverCredential({ url: server.url }) };
+		const { id, inbox, alert } = await morning(['Show T-101'], { credentials });
+		const { link } = await inbox.next();
+		server.isDown = true;
+		await decide(link);
+		expect((await n8n.finished(id)).status).toBe('error');
+		expect((await alert()).text).toMatch(/Show T-101\n.*Helpdesk/);
+	});
+
+	test('alerts nobody of a rejection, or of a call that worked at the second try', async () => {
+		const questions = ['Close T-101', 'Show T-999, then show T-101'];
+		const { id, inbox } = await morning(questions);
+		const { link } = await inbox.next();
+		const decisions = (await callsAt(link)).map(({ callId, tool }) => ({
+			callId,
+			decision: tool === 'close_ticket' ? 'reject' : 'accept',
+		}));
+		await submit(link, decisions);
+		await decide((await inbox.next()).link);
+		expect((await n8n.finished(id)).status).toBe('success');
+		expect((await rowsOf('insight_audit', id)).map(({ outcome }) => outcome)).toEqual([
+			null,
+			'failed',
+			'success',
+		]);
+		expect(inbox.mails).toHaveLength(2);
+	});
 });
 
-test('the monitor reports changed tools, and an outage', async () => {
-	const [server, inbox] = [await mcpServer(), await kept(startInbox())];
-	const workflow = filledIn('server-monitor', {
-		server: await serverCredential({ url: server.url }),
-		smtp: await n8n.credential('smtp', inbox.credential),
+describe('the server monitor', () => {
+	/** `check()` runs one check, by a webhook in place of the schedule, and gives its mails. */
+	async function monitor(adapt) {
+		const server = await failingServer();
+		const { inbox, smtp } = await ownInbox();
+		const workflow = filledIn('server-monitor', {
+			server: await serverCredential({ url: server.url }),
+			smtp,
+		});
+		const { path, workflow: other } = new Canvas().withTrigger();
+		const trigger = nodeOf(workflow, 'scheduleTrigger');
+		Object.assign(trigger, other.nodes[0], { name: trigger.name });
+		await adapt?.(workflow);
+		await n8n.publish(workflow);
+		async function check() {
+			await n8n.finished(await (await n8n.post(path, {})).text());
+			return inbox.mails.splice(0).map(({ subject, text }) => `${subject}: ${text.trim()}`);
+		}
+		return { server, inbox, check };
+	}
+
+	test('mails an outage once, and then the recovery with what changed meanwhile', async () => {
+		const { server, check } = await monitor();
+		expect(await check()).toEqual([
+			expect.stringMatching(/^Helpdesk is now being watched: .*new: close_ticket/s),
+		]);
+		expect(await check()).toEqual([]);
+		server.isDown = true;
+		expect(await check()).toEqual([expect.stringMatching(/^Helpdesk is down: .*401/s)]);
+		expect(await check()).toEqual([]);
+		server.isDown = false;
+		server.options.tools.pop();
+		expect(await check()).toEqual([expect.stringMatching(/^Helpdesk is back: .*removed: count$/s)]);
+		expect(await check()).toEqual([]);
+		await server.close();
+		expect(await check()).toEqual([expect.stringMatching(/^Helpdesk is down: .*refused/s)]);
 	});
-	nodeOf(workflow, 'scheduleTrigger').parameters.rule.interval = [
-		{ field: 'seconds', secondsInterval: 3 },
-	];
-	const id = await n8n.publish(workflow);
-	expect((await inbox.next()).text).toContain('new: close_ticket');
-	server.options.tools[1].description = 'Closes every ticket.';
-	await until('the change', () =>
-		inbox.mails.some((mail) => mail.text.trim() === 'changed: close_ticket'),
-	);
-	await server.close();
-	const outage = await until('the outage', () =>
-		inbox.mails.find(({ subject }) => subject.includes('down')),
-	);
-	expect(outage.text).toMatch(/refused the connection|broke/);
-	await n8n.rest('POST', `/workflows/${id}/deactivate`, {});
+
+	test('mails a change at the next check if its mail failed', async () => {
+		const { server, inbox, check } = await monitor();
+		await check();
+		server.options.tools[1].description = 'Closes every ticket.';
+		inbox.refuse(550, 1);
+		expect(await check()).toEqual([]);
+		expect(await check()).toEqual(['Helpdesk changed its tools: changed: close_ticket']);
+		expect(await check()).toEqual([]);
+	});
+
+	test('mails a failure to list the tools', async () => {
+		const { check } = await monitor(async ({ nodes }) => {
+			const { url } = await httpServer((_request, response) => response.writeHead(401).end());
+			nodes.find(({ name }) => name === 'List tools').credentials = await serverCredential({ url });
+		});
+		expect(await check()).toEqual([expect.stringMatching(/^Helpdesk is down: .*401/s)]);
+	});
 });
 
 describe('the operations queue', () => {
 	const DBA = 'dba@example.com';
 	const MANAGER = 'billing-manager@example.com';
 	const statement = (sql) => ['execute_sql', { sql }];
-	const mailTo = (inbox, address) =>
-		until(`a mail to ${address}`, () => inbox.mails.find(({ to }) => to === address));
 
 	/** Runs the template on one request for each call, with a server that only records. */
-	async function queue(calls, { requester = 'billing-clerk@example.com', adapt } = {}) {
-		const server = await mcpServer({ tools: [{ name: 'execute_sql' }, { name: 'other' }] });
-		const inbox = await kept(startInbox());
+	async function queue(calls, { requester = 'billing-clerk@example.com', adapt, server } = {}) {
+		server ??= await mcpServer({ tools: [{ name: 'execute_sql' }, { name: 'other' }] });
+		const { inbox, smtp } = await ownInbox();
 		const { type, data } = (await scriptedModel()).through('openaiChat');
 		const workflow = filledIn('operations-queue', {
 			model: await n8n.credential(type, data),
 			server: await serverCredential({ url: server.url }),
-			smtp: await n8n.credential('smtp', inbox.credential),
+			smtp,
 		});
 		const request = { ticket: 'OPS-9', team: 'Billing', requester, manager: MANAGER };
 		nodeOf(workflow, '.set').parameters.jsonOutput = JSON.stringify({
@@ -282,6 +382,20 @@ describe('the operations queue', () => {
 			{ args: editedArgs, approvalsRequired: 2, acceptedBy: [MANAGER] },
 		]);
 		expect(server.calls).toEqual([]);
+	});
+
+	test("a read's task parks the execution, and its question goes to the manager", async () => {
+		const server = await taskServer({ modern: true });
+		server.options.tools[0].name = 'execute_sql';
+		const { id, inbox } = await queue([statement('SELECT * FROM orders')], { server });
+		const parked = await n8n.reaches(id, ['waiting']);
+		expect(parked.json('Let reads pass').at(-1)).toMatchObject({ kind: 'task' });
+		const answer = server.tasks[0].ask(bookingQuestion('Friday'));
+		await decide((await mailTo(inbox, MANAGER)).link, 'accept', { input: { name: 'Sales' } });
+		expect(await answer).toMatchObject({ action: 'accept', content: { name: 'Sales' } });
+		await server.tasks[0].finish('3 orders');
+		expect((await n8n.finished(id)).json('Answer')[0].output).toContain('3 orders');
+		expect(inbox.mails).toHaveLength(1);
 	});
 
 	test('a manager cannot approve their own request', async () => {

@@ -77,3 +77,10 @@ export const proxiedEverything = (...flags) => proxied(EVERYTHING.args, flags);
 
 export const filesystem = (folder) =>
 	proxied([require.resolve('@modelcontextprotocol/server-filesystem/dist/index.js'), folder]);
+
+/** A server that refuses every request with a 401 while `isDown` is set. Unlike an outage, that is not waited out. */
+export async function failingServer(options) {
+	const intercept = (_request, response) => server.isDown && response.writeHead(401).end();
+	const server = await mcpServer({ ...options, intercept });
+	return server;
+}
