@@ -7,6 +7,7 @@ import { MODEL_NAME, startScriptedModel } from '../standIns/models/scriptedModel
 import { databaseTools } from './database';
 import { helpdeskTools } from './helpdesk';
 import type { DemoModel } from './realModel';
+import { startSalesServer } from './sales';
 import { demoScript } from './script';
 
 export interface Demo {
@@ -17,16 +18,17 @@ export interface Demo {
 	close(): Promise<unknown>;
 }
 
-/** Starts the helpdesk, the database, the inbox and, unless a real one is given, the scripted model, and imports every template. */
+/** Starts the helpdesk, the databases, the inbox and, unless a real one is given, the scripted model, and imports every template. */
 export async function setUpDemo(
 	n8n: N8n,
 	realModel?: DemoModel,
 	onMail?: (mail: Mail) => void,
 ): Promise<Demo> {
-	const [inbox, helpdesk, database, scripted] = await Promise.all([
+	const [inbox, helpdesk, database, sales, scripted] = await Promise.all([
 		startInbox(onMail),
 		startMcpServer({ name: 'demo-helpdesk', tools: helpdeskTools() }),
 		startMcpServer({ name: 'demo-database', tools: databaseTools() }),
+		startSalesServer(n8n.home),
 		startScriptedModel(demoScript),
 	]);
 	const { provider, model, type, data } = realModel ?? {
@@ -44,6 +46,11 @@ export async function setUpDemo(
 	};
 	const ownServers: Record<string, INodeCredentials> = {
 		'pubmed-search': await n8n.credential('mcpInsightServerApi', { preset: 'pubMed' }, 'PubMed'),
+		'monday-report': await n8n.credential(
+			'mcpInsightServerApi',
+			{ serverName: 'Sales database', url: sales.url },
+			'Demo sales',
+		),
 		'operations-queue': await n8n.credential(
 			'mcpInsightServerApi',
 			{ serverName: 'Orders', url: database.url },
@@ -62,6 +69,7 @@ export async function setUpDemo(
 		inbox,
 		parts,
 		workflowIds,
-		close: () => Promise.all([inbox, helpdesk, database, scripted].map((server) => server.close())),
+		close: () =>
+			Promise.all([inbox, helpdesk, database, sales, scripted].map((server) => server.close())),
 	};
 }

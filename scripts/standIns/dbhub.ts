@@ -33,9 +33,9 @@ source = "database"
 /** The real DBHub on loopback, with the tools `execute_sql` and `search_objects` for one SQLite file. */
 export async function startDbHub(
 	database: string,
-	{ isReadOnly = false, port = 0 } = {},
+	{ isReadOnly = false, port = 0, parent = tmpdir() } = {},
 ): Promise<DbHub> {
-	const folder = await mkdtemp(join(tmpdir(), 'mcp-insight-dbhub-'));
+	const folder = await mkdtemp(join(parent, 'mcp-insight-dbhub-'));
 	await writeFile(join(folder, 'dbhub.toml'), configuration(database, isReadOnly));
 	const address = { host: '127.0.0.1', port: await sparePort(port) };
 	const origin = `http://${address.host}:${address.port}`;

@@ -52,7 +52,7 @@ const button = (page, name) => page.getByRole('button', { name, exact: true });
 		await button(page, 'Reject').click();
 		await fromBot.getByText('rejected, not run').waitFor();
 
-		await sayInChat(page, 'Show T-102');
+		await sayInChat(page, 'Is it closed?');
 		await button(page, 'Accept').last().click();
 		await until('the answer', async () =>
 			/^\s*get_ticket.*T-102.*is open/s.test(await fromBot.last().textContent()),
@@ -70,8 +70,10 @@ const button = (page, name) => page.getByRole('button', { name, exact: true });
 		const { page, fromBot, ended } = await chatWith({ model: await n8n.credential(type, data) });
 		await sayInChat(page, 'Close T-101');
 		await button(page, 'Accept').click();
-		await fromBot.getByText('I could not finish').waitFor();
-		expect(await fromBot.last().textContent()).toMatch(/close_ticket.*success.*suspended/s);
+		await fromBot
+			.filter({ hasText: /close_ticket.*success.*could not finish.*suspended/s })
+			.waitFor();
+		await page.locator('.chat-message-typing').waitFor({ state: 'detached' });
 		expect((await ended()).error).toContain('suspended');
 		await sayInChat(page, 'Show T-101');
 		await button(page, 'Accept').waitFor();
@@ -87,12 +89,10 @@ const button = (page, name) => page.getByRole('button', { name, exact: true });
 		await fromBot.getByText('get_ticket').waitFor();
 		server.isDown = true;
 		await button(page, 'Accept').last().click();
-		await fromBot.getByText('401').first().waitFor();
-		expect(await fromBot.last().textContent()).toMatch(/close_ticket.*success.*401/s);
+		await fromBot.filter({ hasText: /close_ticket.*success.*401/s }).waitFor();
+		await page.locator('.chat-message-typing').waitFor({ state: 'detached' });
 		await sayInChat(page, 'Show T-101');
-		await until('the second failure', async () =>
-			/^\s*I could not finish.*401/s.test(await fromBot.last().textContent()),
-		);
+		await fromBot.filter({ hasText: /^\s*I could not finish.*401/s }).waitFor();
 	});
 
 	test('its execution ends when the chat was closed on a card', async () => {
