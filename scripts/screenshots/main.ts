@@ -59,11 +59,20 @@ async function chat(browser: Browser, n8n: N8n, { parts }: Demo): Promise<void> 
 	await page.screenshot({ path: `${FOLDER}/chat.png` });
 }
 
+async function report(browser: Browser, n8n: N8n, { inbox, workflowIds }: Demo): Promise<void> {
+	await n8n.finished(await executeManually(n8n, workflowIds['monday-report'], 'Every Monday'));
+	const page = await browser.newPage({ ...PHONE, ...SHARP });
+	await page.setContent(
+		inbox.mails.find(({ subject }) => subject.startsWith('Monday'))?.html ?? '',
+	);
+	await page.screenshot({ path: `${FOLDER}/report.png` });
+}
+
 async function main(): Promise<void> {
 	mkdirSync(FOLDER, { recursive: true });
 	const n8n = await startTemporaryN8n();
 	const [demo, browser] = await Promise.all([setUpDemo(n8n), launchBrowser()]);
-	for (const take of [canvas, reviewPage, chat]) await take(browser, n8n, demo);
+	for (const take of [canvas, reviewPage, chat, report]) await take(browser, n8n, demo);
 	await browser.close();
 	process.exit(0);
 }

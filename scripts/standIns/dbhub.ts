@@ -53,7 +53,7 @@ export async function startDbHub(
 		url: `${origin}/mcp`,
 		async close() {
 			await program.kill();
-			await rm(folder, { recursive: true });
+			await rm(folder, { recursive: true, force: true });
 		},
 	};
 }

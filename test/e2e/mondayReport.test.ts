@@ -17,11 +17,11 @@ useN8n();
 beforeAll(async () => {
 	folder = mkdtempSync(join(n8n.home, 'sales-'));
 	sales = await kept(startSalesServer(folder));
-	good = await report({ model: 'gpt-4.1' });
+	good = await report({ prices: { [MODEL_NAME]: { input: 400, output: 900 } } });
 });
 
 /** Runs the template against DBHub, and gives its one mail and its Answers. */
-async function report({ script = demoScript, model = MODEL_NAME, server = sales, question } = {}) {
+async function report({ script = demoScript, prices, server = sales, question } = {}) {
 	const inbox = await kept(startInbox());
 	const { provider, type, data } = (await scriptedModel(script)).through('openaiChat');
 	const credentials = {
@@ -29,15 +29,15 @@ async function report({ script = demoScript, model = MODEL_NAME, server = sales,
 		server: await serverCredential({ serverName: 'Sales database', url: server.url }),
 		smtp: await n8n.credential('smtp', inbox.credential),
 	};
-	const workflow = template('monday-report', { provider, model, credentials });
-	const { parameters } = workflow.nodes.find(({ name }) => name === 'Questions');
+	const workflow = template('monday-report', { provider, model: MODEL_NAME, credentials });
+	const parametersOf = (name) => workflow.nodes.find((node) => node.name === name).parameters;
+	if (prices) parametersOf('AI Insight Agent').options.prices = JSON.stringify(prices);
+	const parameters = parametersOf('Questions');
 	if (question) parameters.jsCode = parameters.jsCode.replace('\n`;', `\n${question}\n\`;`);
 	const id = await executeManually(n8n, (await n8n.save(workflow)).id, 'Every Monday');
 	const execution = await n8n.finished(id);
 	expect(execution.error).toBe('');
 	expect(inbox.mails).toHaveLength(1);
-	if (process.env.SHOT)
-		require('node:fs').writeFileSync(`${process.env.SHOT}/${id}.html`, inbox.mails[0].html);
 	return { ...inbox.mails[0], answers: execution.json('AI Insight Agent') };
 }
 
@@ -53,13 +53,14 @@ test("one mail has each question, the database's figures, the source and the cos
 	database.close();
 	expect(subject).toMatch(/^Monday report, \d+ \w+ \d{4}$/);
 	expect(answers.flatMap(({ warnings }) => warnings)).toEqual([]);
-	expect(answers[0].costUsd).toBeGreaterThan(0);
+	const cost = answers.reduce((total, { costUsd }) => total + costUsd, 0);
+	expect(cost).toBeGreaterThan(0.01);
 	expect(html.match(/<table/g)).toHaveLength(3);
 	for (const form of [html, text]) {
 		expect(form).toMatch(/each region.*eight weeks.*five products/s);
 		expect(form).toContain(`$${revenue.toLocaleString('en-US')}`);
 		expect(form.match(/Source: Sales database/g)).toHaveLength(3);
-		expect(form).toMatch(/gpt-4\.1.*Cost: (under )?\$\d/);
+		expect(form).toContain(`(${MODEL_NAME}). Cost: $${cost.toFixed(2)}`);
 	}
 });
 

@@ -55,7 +55,7 @@ const TOPICS: Topic[] = [
 
 function rowsIn(result: string): Row[] | undefined {
 	try {
-		return JSON.parse(result).data.rows.map(Object.values);
+		return JSON.parse(result).data.statements[0].rows.map(Object.values);
 	} catch {
 		return undefined;
 	}
