@@ -4,6 +4,7 @@ import { finishedLines } from '../review/markdown';
 import type { Toolbox } from '../tools/toolbox';
 import { finishedCall } from '../waiting/dispatch';
 import { argumentLabels } from './argumentLabels';
+import { withoutImages } from './withoutImages';
 
 /** A Markdown line for each call. Readers of an answer see it, so hidden and fixed arguments are left out. */
 export function callSummary(toolbox: Toolbox, calls: SettledCall[]): string {
@@ -12,11 +13,13 @@ export function callSummary(toolbox: Toolbox, calls: SettledCall[]): string {
 		const written = argumentLabels(alike.map((call) => visibleArgs(toolbox, call)));
 		alike.forEach((call, index) => labels.set(call, written[index]));
 	}
-	return finishedLines(
+	const lines = finishedLines(
 		calls.map((call) => ({
 			...finishedCall(call),
 			args: labels.get(call),
 			wasEdited: call.requestedArgs !== undefined,
 		})),
 	);
+	// n8n's Markdown node lets a `<code>` tag through, even inside a code span.
+	return withoutImages(lines);
 }

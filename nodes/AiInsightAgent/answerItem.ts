@@ -1,5 +1,5 @@
 import type { IDataObject, IExecuteFunctions, INodeExecutionData } from 'n8n-workflow';
-import { chatPictures } from '../../core/run/chatPictures';
+import { chatOutput } from '../../core/run/chatPictures';
 import { answerFiles } from '../../core/run/pictures';
 import type { Answer } from '../../core/run/answer';
 import type { Run } from '../../core/run/state';
@@ -31,16 +31,14 @@ export function answerItems(
 	const includesHtml = isOn('includeHtml');
 	const includesInput = isOn('includeInput');
 	const hasErrorOutput = context.getNode().onError === 'continueErrorOutput';
-	const showsPictures = !context.isStreaming() && isInChat(context);
+	const isOutputShown = !context.isStreaming() && isInChat(context);
 	return async (answer, index) => {
 		const question = run.questions[index];
 		const { binary } = await binaryOf(context, answerFiles(question));
 		const mail = includesHtml ? await mailParts(answer, `${run.id}_${index}`, binary) : undefined;
-		// The chat shows nothing but `output`, which stays JSON where a schema asks for that.
-		const isProse = !answer.errorMessage && answer.structuredOutput === undefined;
 		const fields = {
 			...answer,
-			output: answer.output + (showsPictures && isProse ? chatPictures(question) : ''),
+			output: isOutputShown ? chatOutput(run, question, answer) : answer.output,
 			question: answer.question || unbegunQuestion(context, origin, index),
 			...mail?.fields,
 			// Under one name, no input field can replace the Answer's own, or pass for an error or a call.

@@ -10,6 +10,7 @@ export class AnswerStream {
 	private readonly filters = new Map<number, ImageFilter>();
 	/** n8n's chat shows all of a pass in one bubble, where two questions' pieces could join into an image. */
 	private readonly isOneText: boolean;
+	private chatText = '';
 
 	constructor(private readonly context: IExecuteFunctions) {
 		this.isOneText = context.getChatTrigger() !== null;
@@ -26,12 +27,13 @@ export class AnswerStream {
 		const answered = questions.filter(({ ending }) => ending?.finishReason === 'answered');
 		for (const [item, filter] of this.filters) {
 			this.send(item, filter.end());
-			if (isInChat(this.context)) this.send(item, answered.map(chatPictures).join(''));
+			if (isInChat(this.context)) this.send(item, chatPictures(this.chatText, answered));
 			this.context.sendChunk('end', item);
 		}
 	}
 
 	private send(item: number, text: string): void {
+		if (this.isOneText) this.chatText += text;
 		if (text) this.context.sendChunk('item', item, text);
 	}
 }

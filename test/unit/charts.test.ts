@@ -1,12 +1,15 @@
 import { monitorEventLoopDelay } from 'node:perf_hooks';
+import fc from 'fast-check';
+import MarkdownIt from 'markdown-it-13';
+import { Converter } from 'showdown';
 import { configurationOf, readChart } from '../../core/report/chart';
 import { CHART_TYPES } from '../../core/report/chartKinds';
 import { drawOnThread } from '../../core/report/chartThread';
-import { chatPictures, withoutChatPictures } from '../../core/run/chatPictures';
+import { chatOutput, chatPictures, withoutChatPictures } from '../../core/run/chatPictures';
 import { answerFiles } from '../../core/run/pictures';
 import { rememberedReply } from '../../core/run/answer';
 import { MODEL_NAME, plan } from '../../scripts/standIns/models/scriptedModel';
-import { loopWith, memorySource, modelAt } from '../support/core';
+import { loopWith, memorySource, modelAt, SEEDED } from '../support/core';
 import { object, scriptedModel } from '../support/servers';
 
 const ROWS = '[{"id":1,"sum":97470},{"id":2,"sum":96720},{"id":3,"sum":null}]';
@@ -178,7 +181,60 @@ test("a server's image cannot write Markdown into the chat, or stay in a memory"
 	];
 	const tools = [{ ...SALES, result: { content } }];
 	const { asked } = await ask(plan([['sales', {}]]), { tools, agent: { sendImages: false } });
-	expect(withoutChatPictures(chatPictures(asked))).toBe(
+	expect(withoutChatPictures(chatPictures('', [asked]))).toBe(
 		'\n\n[image]\n\nAn image is too large to show here.',
 	);
+});
+
+const PICTURED = {
+	...SALES,
+	result: { content: [{ type: 'image', mimeType: 'image/png', data: 'AAAA' }] },
+};
+
+test.each([true, false])(
+	"a tool's image is in a chat's output only with Draw Charts (%p)",
+	async (drawCharts) => {
+		const setup = { tools: [PICTURED], agent: { drawCharts, sendImages: false } };
+		const { run, asked, answer } = await ask(plan([['sales', {}]]), setup);
+		expect(withoutChatPictures(chatOutput(run, asked, answer))).toBe(
+			answer.output + (drawCharts ? '\n\n[image]' : ''),
+		);
+	},
+);
+
+test('a picture shows in the chat after a text that leaves its code open', async () => {
+	const setup = { tools: [PICTURED], agent: { sendImages: false } };
+	const { asked } = await ask(plan([['sales', {}]]), setup);
+	const chat = new MarkdownIt();
+	const expectPicture = (text) =>
+		expect(chat.render(text + chatPictures(text, [asked]))).toMatch(
+			/<img src="data:[^>]+><\/p>\n$/,
+		);
+	['1. Run:\n   ```sql\n   a', '- ```\n  a\n  ```', '> ```\n> a', '```\r\na\r\n'].forEach(
+		expectPicture,
+	);
+	const line = fc.constantFrom(
+		'```',
+		'````',
+		'```sql',
+		' ``` ',
+		'~~~',
+		'~~~ `',
+		'```a```',
+		'a',
+		'',
+	);
+	fc.assert(
+		fc.property(fc.array(line), (lines) => expectPicture(lines.join('\n'))),
+		SEEDED,
+	);
+});
+
+test("a model's arguments in the summary fetch nothing after n8n's Markdown node", async () => {
+	const tools = [{ ...SALES, inputSchema: object({ q: { type: 'string' } }) }];
+	const q = '<code style=background:url(//127.0.0.1/a)>x</code>';
+	const { answer } = await ask(plan([['sales', { q }]]), { tools });
+	const html = new Converter().makeHtml(answer.summary);
+	expect(html).toContain('background:url');
+	expect(html).not.toContain('<code style=');
 });
