@@ -32,11 +32,12 @@ function around(text: string, places: number[]): string {
 	return end < text.length ? `${label}…` : label;
 }
 
-/** Where a text parts from the others, given how much each next one shares with its neighbour. */
-function partings(shared: number[]): number[] {
-	const places: number[] = [];
-	for (const length of shared) if (length < (places.at(-1) ?? Infinity)) places.push(length);
-	return places;
+/** For each of some sorted texts, where it parts from the earlier ones, given how much neighbours share. */
+function partings(shared: number[]): number[][] {
+	const all: number[][] = [[]];
+	for (const [index, length] of shared.entries())
+		all.push([...all[index].filter((place) => place < length), length]);
+	return all;
 }
 
 /** Short forms of the arguments of one tool's calls. Long ones keep the parts in which they differ. */
@@ -44,12 +45,13 @@ export function argumentLabels(allArgs: unknown[]): string[] {
 	const texts = allArgs.map(written);
 	const sorted = [...new Set(texts)].sort();
 	const shared = sorted.slice(1).map((text, index) => sharedLength(text, sorted[index]));
-	return texts.map((text) => {
-		const rank = sorted.indexOf(text);
-		const places = [...partings(shared.slice(0, rank).reverse()), ...partings(shared.slice(rank))];
-		return around(
-			text,
-			places.sort((a, b) => a - b),
-		);
-	});
+	const fromEarlier = partings(shared);
+	const fromLater = partings(shared.toReversed()).reverse();
+	const labels = new Map(
+		sorted.map((text, rank) => {
+			const places = [...fromEarlier[rank], ...fromLater[rank]].sort((a, b) => a - b);
+			return [text, around(text, places)];
+		}),
+	);
+	return texts.map((text) => labels.get(text) ?? '');
 }

@@ -100,6 +100,13 @@ describe("the arguments in a summary's lines", () => {
 		]);
 	});
 
+	test('are written quickly for thousands of calls', () => {
+		const allArgs = Array.from({ length: 10_000 }, (_, n) => ({ sql: `${'x'.repeat(100)}${n}` }));
+		const before = process.threadCpuUsage();
+		expect(new Set(argumentLabels(allArgs)).size).toBe(10_000);
+		expect(process.threadCpuUsage(before).user / 1000).toBeLessThan(250);
+	});
+
 	test('differ whenever the arguments do, and split no character', async () => {
 		const part = fc.constantFrom('a', 'b', '😀', '😁', 'x'.repeat(70), 'y'.repeat(31));
 		const text = fc.array(part, { maxLength: 6 }).map((parts) => parts.join(''));
