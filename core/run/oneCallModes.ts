@@ -8,6 +8,7 @@ import { WORDING } from '../prompt/wording';
 import { CHART_TYPES } from '../report/chartKinds';
 import { withoutCodeFence } from '../text';
 import { askModel } from './askModel';
+import { assertBudgetLeft } from './budget';
 import { settledCalls, warn } from './state';
 import type { Work } from './work';
 
@@ -86,6 +87,7 @@ async function answerFrom(work: Work, call: SettledCall): Promise<string> {
 	if (['rejected', 'expired'].includes(statusOf(call))) return call.result;
 	const ran = ranOf(call);
 	if (ran?.outcome === 'success' && ran.raw) return showResult(work, call, ran.raw);
+	if (statusOf(call) === 'blocked') assertBudgetLeft(work.run);
 	throw new Fault(
 		'rejected',
 		`${call.tool} gave no result. ${call.result}`,

@@ -246,6 +246,19 @@ describe('a budget', () => {
 		expect(loop.answers()[0].output).toBe('write done');
 	});
 
+	test('is named as the cause when it blocks the call of Single Tool mode', async () => {
+		const { loop } = await start({
+			budget: newBudget(undefined, 0),
+			sources: [memorySource('S', [TOOLS[0]])],
+			agent: { mode: 'singleTool', comment: true },
+		});
+		await loop.pass();
+		expect(loop.answers()[0]).toMatchObject({
+			errorMessage: expect.stringMatching(/^The run's budget.*Raise the Budget in Tokens/),
+			toolCalls: [{ tool: 'read', status: 'blocked' }],
+		});
+	});
+
 	test('stops a request that was waiting to be repeated', async () => {
 		const { loop, server } = await start({
 			budget: newBudget(undefined, 1),
