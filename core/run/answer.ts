@@ -3,7 +3,7 @@ import { type AuditRow, auditRow, outcomeOf, statusOf, warningAbout } from '../c
 import { ranOf, type SettledCall } from '../calls/call';
 import type { JsonObject } from '../json';
 import type { ResultFile } from '../mcp/result';
-import { callSummary } from '../report/callSummary';
+import { callSummary } from './callSummary';
 import type { Usage } from '../models/usage';
 import { undrawnCharts } from './undrawnCharts';
 import { withoutImages } from '../report/withoutImages';

@@ -17,7 +17,7 @@ export async function mailParts(
 	answerId: string,
 	files: IBinaryKeyData = {},
 ): Promise<MailParts> {
-	const { answerHtml } = await import('../../core/report/answerHtml');
+	const { answerHtml } = await import('../../core/run/mail/answerHtml');
 	// A batch is rendered one answer at a time, with n8n's other work in between.
 	await setImmediate();
 	const binary: IBinaryKeyData = {};

@@ -3,8 +3,8 @@ import type { SettledCall } from '../calls/call';
 import { finishedLines } from '../review/markdown';
 import type { Toolbox } from '../tools/toolbox';
 import { finishedCall } from '../waiting/dispatch';
-import { argumentLabels } from './argumentLabels';
-import { withoutImages } from './withoutImages';
+import { argumentLabels } from '../report/argumentLabels';
+import { withoutImages } from '../report/withoutImages';
 
 /** A Markdown line for each call. Readers of an answer see it, so hidden and fixed arguments are left out. */
 export function callSummary(toolbox: Toolbox, calls: SettledCall[]): string {

@@ -1,7 +1,7 @@
-import { tryParseJson } from '../json';
-import { type Html, markup } from '../review/html';
-import type { Answer } from '../run/answer';
-import { shorten } from '../text';
+import { tryParseJson } from '../../json';
+import { type Html, markup } from '../../review/html';
+import type { Answer } from '../answer';
+import { shorten } from '../../text';
 import { mailMarkdown, preformatted } from './mailMarkdown';
 import { STYLES } from './mailStyles';
 

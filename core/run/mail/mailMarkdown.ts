@@ -1,5 +1,5 @@
 import MarkdownIt from 'markdown-it';
-import { Html, markup } from '../review/html';
+import { Html, markup } from '../../review/html';
 import { STYLES } from './mailStyles';
 import { alignColumns } from './tableColumns';
 
