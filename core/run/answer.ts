@@ -2,7 +2,7 @@ import { visibleArgs } from '../calls/arguments';
 import { type AuditRow, auditRow, outcomeOf, statusOf, warningAbout } from '../calls/auditRow';
 import { ranOf, type SettledCall } from '../calls/call';
 import type { JsonObject } from '../json';
-import { callSummary } from '../report/callSummary';
+import { callSummary } from './callSummary';
 import type { Usage } from '../models/usage';
 import { undrawnCharts } from './undrawnCharts';
 import { withoutImages } from '../report/withoutImages';

@@ -10,6 +10,7 @@ import { CHART_TYPES } from '../report/chartKinds';
 import { readRaw } from '../storage/readResults';
 import { withoutCodeFence } from '../text';
 import { askModel } from './askModel';
+import { assertBudgetLeft } from './budget';
 import { settledCalls, warn } from './state';
 import type { Work } from './work';
 
@@ -85,6 +86,7 @@ async function answerFrom(work: Work, call: SettledCall): Promise<string> {
 	const ran = ranOf(call);
 	if (ran?.outcome === 'success' && ran.raw)
 		return showResult(work, call, await readRaw(work, ran.raw));
+	if (statusOf(call) === 'blocked') assertBudgetLeft(work.run);
 	throw new Fault(
 		'rejected',
 		`${call.tool} gave no result. ${call.result}`,

@@ -11,6 +11,7 @@ export class AnswerStream {
 	private readonly filters = new Map<number, ImageFilter>();
 	/** n8n's chat shows all of a pass in one bubble, where two questions' pieces could join into an image. */
 	private readonly isOneText: boolean;
+	private chatText = '';
 
 	constructor(private readonly context: IExecuteFunctions) {
 		this.isOneText = context.getChatTrigger() !== null;
@@ -27,13 +28,14 @@ export class AnswerStream {
 		const answered = questions.filter(({ ending }) => ending?.finishReason === 'answered');
 		for (const [item, filter] of this.filters) {
 			this.send(item, filter.end());
-			for (const question of isInChat(this.context) ? answered : [])
-				this.send(item, await chatPictures(question, binaryStorage(this.context)));
+			if (isInChat(this.context))
+				this.send(item, await chatPictures(this.chatText, answered, binaryStorage(this.context)));
 			this.context.sendChunk('end', item);
 		}
 	}
 
 	private send(item: number, text: string): void {
+		if (this.isOneText) this.chatText += text;
 		if (text) this.context.sendChunk('item', item, text);
 	}
 }

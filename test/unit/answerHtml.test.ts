@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { parseFragment } from 'parse5';
-import { answerHtml } from '../../core/report/answerHtml';
+import { answerHtml } from '../../core/run/mail/answerHtml';
 import { argumentLabels } from '../../core/report/argumentLabels';
 import { SEEDED } from '../support/core';
 
@@ -98,6 +98,13 @@ describe("the arguments in a summary's lines", () => {
 			expect.stringMatching(/^sql: "SELECT region.*….*'2026-11'.*…$/),
 			expect.stringMatching(/^sql: "SELECT region.*….*'2026-12'.*…$/),
 		]);
+	});
+
+	test('are written quickly for thousands of calls', () => {
+		const allArgs = Array.from({ length: 10_000 }, (_, n) => ({ sql: `${'x'.repeat(100)}${n}` }));
+		const before = process.threadCpuUsage();
+		expect(new Set(argumentLabels(allArgs)).size).toBe(10_000);
+		expect(process.threadCpuUsage(before).user / 1000).toBeLessThan(250);
 	});
 
 	test('differ whenever the arguments do, and split no character', async () => {
