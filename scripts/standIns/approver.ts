@@ -10,13 +10,16 @@ export interface ShownCall extends Record<string, unknown> {
 	args: Record<string, unknown>;
 }
 
-/** n8n refuses a link until the execution has parked, a moment after the message was sent. */
+/**
+ * n8n refuses a link until the execution has parked, a moment after the message was sent. It
+ * answers 500 if it reads the execution just as that is being stored.
+ */
 export function openLink(link: string, init: RequestInit = {}): Promise<Response> {
 	const check = async (): Promise<Response | false> => {
 		const response = await fetch(link, init);
 		const isEarly =
 			[409, 500].includes(response.status) &&
-			/running|resumeToken/.test(await response.clone().text());
+			/running|resumeToken|inputOverride/.test(await response.clone().text());
 		return !isEarly && response;
 	};
 	return until('the execution to park', check, 60_000, 10);
