@@ -53,18 +53,36 @@ export function withinTimeLimit<Result>(work: () => Result): Result {
 const line = pLimit(1);
 let turnStarted: number | undefined;
 
+function isTurnOver(): boolean {
+	if (turnStarted !== undefined) return performance.now() - turnStarted > TURN_MS;
+	turnStarted = performance.now();
+	void setImmediate().then(() => (turnStarted = undefined));
+	return false;
+}
+
+/** Lets the event loop turn, if the work since its last turn has kept it waiting. */
+export async function giveWay(): Promise<void> {
+	while (isTurnOver()) await setImmediate();
+}
+
+/** For a loop over a batch, whose steps are quick but many. */
+export async function eachInTurn<Item>(
+	items: Iterable<Item>,
+	step: (item: Item) => void,
+): Promise<void> {
+	for (const item of items) {
+		if (isTurnOver()) await giveWay();
+		step(item);
+	}
+}
+
 /**
  * Runs one piece of synchronous work, after a turn of the event loop if earlier pieces have kept
  * it waiting. All callers share one line, so that pieces which are ready together do not add up.
  */
 export function inTurn<Result>(work: () => Result): Promise<Result> {
 	return line(async () => {
-		while (turnStarted !== undefined && performance.now() - turnStarted > TURN_MS)
-			await setImmediate();
-		if (turnStarted === undefined) {
-			turnStarted = performance.now();
-			void setImmediate().then(() => (turnStarted = undefined));
-		}
+		await giveWay();
 		return work();
 	});
 }

@@ -18,8 +18,8 @@ const identity = z.object({
 	/** After an edit: what the model asked for. */
 	requestedArgs: z.unknown().optional(),
 	/** For the audit: every vote, void ones included, and everybody who was asked. */
-	votes: z.array(vote),
-	askedOf: z.array(z.string()),
+	votes: z.array(vote).readonly(),
+	askedOf: z.array(z.string()).readonly(),
 });
 
 const byRule = z.object({

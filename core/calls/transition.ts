@@ -14,7 +14,7 @@ import {
 } from './call';
 
 export type CallEvent =
-	| { type: 'voted'; votes: Vote[]; askedOf: string[] }
+	| { type: 'voted'; votes: Vote[]; askedOf: readonly string[] }
 	/** `votes` go with the new arguments. */
 	| { type: 'edited'; args: JsonObject; votes: Vote[] }
 	| { type: 'permitted'; permit: Permit }

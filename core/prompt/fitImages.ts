@@ -28,6 +28,7 @@ function imagesOf(asked: Asked, calls: SettledCall[]): Files {
 
 /** Keeps the calls' images, in the given order, up to the first that does not fit. Says whether any went. */
 function keepWithin(asked: Asked, calls: SettledCall[], room: Room): boolean {
+	const { conversation } = asked.question;
 	let left = room;
 	let hasLeftOut = false;
 	for (const call of calls) {
@@ -38,7 +39,7 @@ function keepWithin(asked: Asked, calls: SettledCall[], room: Room): boolean {
 			if (!isOverdrawn(left)) kept++;
 		}
 		if (kept === images.length) continue;
-		asked.question.conversation.keptImages[call.id] = kept;
+		conversation.keptImages = { ...conversation.keptImages, [call.id]: kept };
 		hasLeftOut = true;
 	}
 	return hasLeftOut;

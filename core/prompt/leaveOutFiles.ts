@@ -1,6 +1,6 @@
 import { isSettled, type SettledCall } from '../calls/call';
 import { isPdf } from '../models/model';
-import { type QuestionFile, settledCalls, warn } from '../run/state';
+import { type QuestionFile, replaceResult, settledCalls, warn } from '../run/state';
 import type { Asked } from '../run/work';
 import { leftOutFile } from './attachments';
 import { shownResult } from './shownResult';
@@ -9,8 +9,8 @@ function leaveOutImagesOf(asked: Asked, calls: SettledCall[], refusal: string): 
 	const { question } = asked;
 	const pictured = calls.filter((call) => shownResult(asked, call).images.length > 0);
 	for (const call of pictured) {
-		question.conversation.replacedResults[call.id] =
-			`${call.result}\n[You cannot see this result's images: the model's API refused them.]`;
+		const note = "[You cannot see this result's images: the model's API refused them.]";
+		replaceResult(question, call, `${call.result}\n${note}`);
 		warn(question, `An image from ${call.tool} was not sent to the model: ${refusal}.`);
 	}
 	return pictured.length > 0;
@@ -23,7 +23,7 @@ export function leaveOutLatestImages(asked: Asked, refusal: string): boolean {
 }
 
 /** A refusal does not say which file it means, but may say which kind. */
-function filesMeant(files: QuestionFile[], refusal: string): QuestionFile[] {
+function filesMeant(files: readonly QuestionFile[], refusal: string): readonly QuestionFile[] {
 	const meansImages = /image/i.test(refusal) && !/pdf|document|\Wfile['"`]/i.test(refusal);
 	const meant = files.filter((file) => isPdf(file) !== meansImages);
 	return meant.length > 0 ? meant : files;
@@ -34,7 +34,7 @@ export function leaveOutQuestionFiles({ question }: Asked, refusal: string): boo
 	const refused = filesMeant(conversation.files, refusal);
 	conversation.files = conversation.files.filter((file) => !refused.includes(file));
 	for (const file of refused) {
-		conversation.notes.push(leftOutFile(file, 'its API refused it'));
+		conversation.notes = [...conversation.notes, leftOutFile(file, 'its API refused it')];
 		warn(question, leftOutFile(file, refusal));
 	}
 	return refused.length > 0;

@@ -1,5 +1,5 @@
 import { isSettled, type SettledCall } from '../calls/call';
-import { settledCalls, warn } from '../run/state';
+import { replaceResult, settledCalls, warn } from '../run/state';
 import type { Asked, Work } from '../run/work';
 import { wholeResultOf } from '../storage/readResults';
 import { pageOf, pageSizeOf, shortenedResult } from '../tools/resultPages';
@@ -21,7 +21,7 @@ function sizeShown(asked: Asked, call: SettledCall): number {
 function replace(asked: Asked, call: SettledCall, text: string): number {
 	const saved = sizeShown(asked, call) - text.length;
 	if (saved <= 0) return 0;
-	asked.question.conversation.replacedResults[call.id] = text;
+	replaceResult(asked.question, call, text);
 	return saved;
 }
 

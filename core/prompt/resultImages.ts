@@ -1,6 +1,6 @@
 import type { SettledCall } from '../calls/call';
 import type { Image } from '../models/model';
-import { settledCalls } from '../run/state';
+import { replaceResult, settledCalls } from '../run/state';
 import type { Work } from '../run/work';
 import { readBase64 } from '../storage/fileStore';
 import { warnOfUnreadable } from '../storage/readResults';
@@ -19,8 +19,8 @@ export async function readImages(work: Work): Promise<ImagesByCall> {
 				images.push({ mimeType, data: await readBase64(host.files, data) });
 			read.set(call, images);
 		} catch (error) {
-			question.conversation.replacedResults[call.id] =
-				`${call.result}\n[You cannot see this result's images: they could not be read back.]`;
+			const note = "[You cannot see this result's images: they could not be read back.]";
+			replaceResult(question, call, `${call.result}\n${note}`);
 			question.conversation.turnsWithChangedPast = question.turns.length;
 			warnOfUnreadable(question, `An image from ${call.tool}`, error);
 		}

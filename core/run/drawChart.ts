@@ -41,13 +41,14 @@ async function problemInDrawing(work: Work, written: unknown): Promise<string | 
 	if ('problem' in read) return read.problem;
 	const { chart } = read;
 	const configuration = configurationOf(chart);
-	if (question.charts.some((drawn) => digest(drawn.configuration) === digest(configuration)))
+	if (question.charts.some((each) => digest(each.configuration) === digest(configuration)))
 		return undefined;
 	if (question.charts.length >= CHART_LIMITS.chartsOfAQuestion)
 		return `a question has at most ${CHART_LIMITS.chartsOfAQuestion} charts`;
 	const drawing = await drawOnThread({ chart, evidence: await evidenceOf(work) }, host.signal);
 	if (drawing.kind !== 'drawn') return problemOf(chart, drawing);
-	question.charts.push({ configuration, title: chart.title ?? '', png: drawing.png });
+	const drawn = { configuration, title: chart.title ?? '', png: drawing.png };
+	question.charts = [...question.charts, drawn];
 	return undefined;
 }
 

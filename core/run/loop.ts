@@ -3,6 +3,7 @@ import { runReadyCalls } from '../calls/runCalls';
 import { cancelledFault, type Fault, toFault } from '../fault';
 import { storeFiles, storeLatestResults } from '../storage/storeFiles';
 import { plural } from '../text';
+import { giveWay } from '../timeLimit';
 import { dropRun } from '../waiting/board';
 import { dispatch, type Outgoing } from '../waiting/dispatch';
 import { blockDroppedCalls, judge } from '../waiting/judge';
@@ -12,6 +13,7 @@ import { dispatchTasks, sleepUntilPoll } from '../waiting/tasks';
 import { abandon } from './abandon';
 import { blockCallsPastBudget, budgetFault } from './budget';
 import { chosenCall, endWithCall } from './oneCallModes';
+import { shareAlike } from './shareAlike';
 import { openCalls, type Run } from './state';
 import { takeTurn } from './takeTurn';
 import { type Host, unfinishedQuestions, type Work } from './work';
@@ -26,6 +28,7 @@ export type PassResult =
 async function advance(work: Work): Promise<void> {
 	const { question, toolbox, host } = work;
 	while (!question.ending) {
+		await giveWay();
 		blockCallsPastBudget(work);
 		await runReadyCalls(work);
 		await host.audit.flush();
@@ -64,7 +67,7 @@ export async function runPass(run: Run, host: Host, returned: Returned[]): Promi
 	const works = unfinishedQuestions(run).map((asked): Work => ({ ...asked, host }));
 	try {
 		const isStateCurrent = await reconcileWithJournal(run, host, works);
-		if (isStateCurrent) judge(works, returned);
+		if (isStateCurrent) await judge(works, returned);
 		if (!host.hasPendingNodes) works.forEach(blockDroppedCalls);
 		do await advanceAll(works, host);
 		while (await sleepUntilPoll(works, host));
@@ -79,7 +82,11 @@ export async function runPass(run: Run, host: Host, returned: Returned[]): Promi
 	}
 	if (works.some(({ question }) => !question.ending)) {
 		const { board, clock } = host;
-		const outgoing = [...dispatch(works, board), ...dispatchTasks(works, board, clock.now())];
+		const outgoing = [
+			...(await dispatch(works, board)),
+			...dispatchTasks(works, board, clock.now()),
+		];
+		await shareAlike(run);
 		return { kind: 'waiting', outgoing };
 	}
 	dropRun(host.board, run.id);

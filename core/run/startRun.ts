@@ -8,6 +8,7 @@ import { chooseFiles, type OfferedFile } from '../prompt/attachments';
 import { checkTemplate } from '../template';
 import type { ToolSource } from '../tools/toolSource';
 import { randomId } from '../randomId';
+import { giveWay } from '../timeLimit';
 import { setAsideUnfit, titleOf } from '../tools/toolSchemas';
 import { isEnabled } from '../calls/policy';
 import { checkToolset } from '../tools/checkToolset';
@@ -168,6 +169,7 @@ export async function startRun(
 	const setups = new Map<string, Promise<number | Fault>>();
 
 	async function questionFor(input: QuestionInput): Promise<Question> {
+		await giveWay();
 		const { text, systemPrompt, history, mappedArgs, agent, toolsets } = input;
 		const key = JSON.stringify([
 			agent,

@@ -88,17 +88,17 @@ const questionFile = z.object({ key: z.string(), fileName: z.string(), mimeType:
 /** How a question is put to the model, apart from its text and turns. */
 const conversation = z.object({
 	/** Sentences that follow the question, such as its date. */
-	notes: z.array(z.string()),
-	files: z.array(questionFile),
+	notes: z.array(z.string()).readonly(),
+	files: z.array(questionFile).readonly(),
 	usesFallback: z.boolean(),
 	/** So many of the first turns are sent from their text and calls, and not in their own form. */
 	retoldTurns: z.number(),
 	/** So many of the first turns came before something earlier was shortened or left out. */
 	turnsWithChangedPast: z.number(),
 	/** By call id, the text that is sent in place of a result and its images. */
-	replacedResults: z.record(z.string(), z.string()),
+	replacedResults: z.record(z.string(), z.string()).readonly(),
 	/** By call id, how many of a result's images are still sent, where that is not all. */
-	keptImages: z.record(z.string(), z.number()),
+	keptImages: z.record(z.string(), z.number()).readonly(),
 	/** Set once the context window has proved too small for Max Result Characters. */
 	pageCharacters: z.number().nullable(),
 });
@@ -110,24 +110,25 @@ const chart = z.object({
 	png: content.nullable(),
 });
 
+/** Its read-only parts may be shared with other questions, so they are replaced and never changed. */
 const question = z.object({
 	text: z.string(),
 	/** Absent when the question's own settings were at fault, so that it never began. */
 	setup: z.number().optional(),
 	systemPrompt: z.string(),
 	/** For each toolset, the values of its fixed arguments. */
-	fixedValues: z.array(z.array(z.unknown())),
+	fixedValues: z.array(z.array(z.unknown()).readonly()).readonly(),
 	mappedArgs: jsonObject.optional(),
-	history: z.array(z.object({ role: z.enum(['user', 'assistant']), text: z.string() })),
+	history: z.array(z.object({ role: z.enum(['user', 'assistant']), text: z.string() })).readonly(),
 	turns: z.array(turn),
-	charts: z.array(chart),
+	charts: z.array(chart).readonly(),
 	conversation,
 	usage,
 	/** The model of the latest reply. */
 	model: z.string().nullable(),
 	/** Null once a request had no known price. */
 	costUsd: z.number().nullable(),
-	warnings: z.array(z.string()),
+	warnings: z.array(z.string()).readonly(),
 	/** How many of its calls an approver has been told the outcome of. */
 	reportedCalls: z.number(),
 	ending: ending.optional(),
@@ -198,8 +199,13 @@ export function openCalls({ turns }: Question): Call[] {
 	return turns.at(-1)?.calls.filter(({ state }) => state !== 'settled') ?? [];
 }
 
-export function warn({ warnings }: Question, warning: string): void {
-	if (!warnings.includes(warning)) warnings.push(warning);
+export function warn(asked: Question, warning: string): void {
+	if (!asked.warnings.includes(warning)) asked.warnings = [...asked.warnings, warning];
+}
+
+/** From now on, the model is sent this text in place of the call's result and its images. */
+export function replaceResult({ conversation: sent }: Question, { id }: Call, text: string): void {
+	sent.replacedResults = { ...sent.replacedResults, [id]: text };
 }
 
 export function failure(

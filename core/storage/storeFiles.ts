@@ -2,6 +2,7 @@ import { type Ran, ranOf } from '../calls/call';
 import { sizeOf } from '../json';
 import type { Question, Run, Turn } from '../run/state';
 import type { Host, Work } from '../run/work';
+import { giveWay } from '../timeLimit';
 import { type Content, type KeptFile, readBytes } from './fileStore';
 import { chartLabel, wholeResultLabel } from './labels';
 import { warnOfUnreadable } from './readResults';
@@ -59,6 +60,7 @@ export function storeLatestResults(work: Work): Promise<void> {
 }
 
 async function storeQuestion(host: Host, question: Question): Promise<void> {
+	await giveWay();
 	const owner = { host, question };
 	await storeResults(owner, question.turns);
 	for (const [index, chart] of question.charts.entries())

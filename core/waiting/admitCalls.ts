@@ -1,4 +1,5 @@
 import { Fault, toFault } from '../fault';
+import { giveWay } from '../timeLimit';
 import type { Approval } from './approval';
 import { type Board, type Effect, type Entry, entryOf, type Terms } from './board';
 import { type Arrival, closeUnasked, post } from './postings';
@@ -55,6 +56,7 @@ export async function admitCalls(board: Board, reception: Reception): Promise<By
 	const { nodeId, fromNode, calls } = reception;
 	const bypassing: Bypassing = { ruled: [], diverted: [], task: undefined };
 	for (const [place, shown] of calls.entries()) {
+		await giveWay();
 		// By the board, since a node that picks its fields may have left out `kind`.
 		if (board.poll && Object.hasOwn(board.tasks, shown.callId)) {
 			board.poll.isOnBranch = false;

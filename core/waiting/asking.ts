@@ -3,6 +3,7 @@ import { Fault, toFault } from '../fault';
 import type { JsonObject } from '../json';
 import { memo } from '../memo';
 import { randomId } from '../randomId';
+import { eachInTurn } from '../timeLimit';
 import {
 	type Board,
 	type Effect,
@@ -172,8 +173,10 @@ function startAsking(board: Board, asker: Asker, posted: Posted, attempts: Attem
 	const requestIds = attempts.flatMap((attempt) =>
 		'requestId' in attempt ? attempt.requestId : [],
 	);
-	for (const attempt of attempts)
-		('fault' in attempt ? posting.missed : posting.askedOf).push(attempt.share.approver.name);
+	for (const attempt of attempts) {
+		const list = 'fault' in attempt ? 'missed' : 'askedOf';
+		posting[list] = [...posting[list], attempt.share.approver.name];
+	}
 	const reached = requestIds.map((id): Person => {
 		const { approver, voters } = board.requests[id];
 		return voters === 'members' ? approver : { id: approver.id, name: approver.name };
@@ -199,7 +202,9 @@ export async function askApprovers(board: Board, asker: Asker): Promise<void> {
 	for (const attempt of attempts)
 		for (const posted of attempt.share.calls)
 			memo(byCall, posted, (): Attempt[] => []).push(attempt);
-	for (const posted of unasked) startAsking(board, asker, posted, byCall.get(posted) ?? []);
+	await eachInTurn(unasked, (posted) =>
+		startAsking(board, asker, posted, byCall.get(posted) ?? []),
+	);
 }
 
 /** An open request as it stands now. */

@@ -37,16 +37,17 @@ function grantStanding(
 }
 
 /** Returns the requests that no longer cover the call: the voter's own, and all others once it is decided. */
-function castVote(board: Board, awaited: Awaited, vote: Vote, given: Decision): string[] {
+function castVote(board: Board, awaited: Awaited, vote: Vote, given: Decision): readonly string[] {
 	const { call, posting, terms, asking, isEscalated } = awaited;
 	const { reason, editedArgs, input, forRestOfRun } = given;
 	const plain = { ...vote, ...(isEscalated && { inPlaceOf: routeOf(terms) }) };
-	posting.votes.push({
+	const cast = {
 		...plain,
 		...(reason && { reason }),
 		...(editedArgs && { editedArgs }),
 		...(input && { input }),
-	});
+	};
+	posting.votes = [...posting.votes, cast];
 	if (forRestOfRun) grantStanding(board, call, plain);
 	const before = asking.requestIds;
 	const isOwn = (id: string): boolean => [vote.by.id, ''].includes(board.requests[id].approver.id);

@@ -1,7 +1,9 @@
 import { z } from 'zod';
 import { progress } from '../mcp/callStep';
 import { randomId } from '../randomId';
+import { sharing } from '../sharing';
 import { jsonObject } from '../storedShape';
+import { eachInTurn } from '../timeLimit';
 import { type Approval, isApproval } from './approval';
 import { person, vote } from './vote';
 
@@ -41,19 +43,19 @@ const posting = z.object({
 	shown: approval,
 	/** n8n's pairing of that item. */
 	origin: jsonObject,
-	votes: z.array(vote),
+	votes: z.array(vote).readonly(),
 	/** Given at an earlier wait node by people who do not count at this one. They are kept for the audit. */
-	voidVotes: z.array(vote),
-	askedOf: z.array(z.string()),
-	missed: z.array(z.string()),
+	voidVotes: z.array(vote).readonly(),
+	askedOf: z.array(z.string()).readonly(),
+	missed: z.array(z.string()).readonly(),
 	/** The wait nodes that it reached before, and that passed it on. */
-	earlierNodeIds: z.array(z.string()),
+	earlierNodeIds: z.array(z.string()).readonly(),
 });
 
 /** The present asking. There is none before the messages go out, nor at the start of an escalation. */
 const asking = z.object({
 	/** The requests that may still vote on the call. */
-	requestIds: z.array(z.string()),
+	requestIds: z.array(z.string()).readonly(),
 	expiresAt: z.number(),
 	remindAt: z.number().nullable(),
 });
@@ -73,14 +75,16 @@ const closure = z.discriminatedUnion('kind', [
 ]);
 
 /** What the agent vouches for, out of reach of the nodes on the branch. */
-const dispatched = z.object({
-	runId: z.string(),
-	/** The server's address and the tool's definition. */
-	toolKey: z.string(),
-	isReadOnly: z.boolean(),
-	alwaysAsks: z.boolean(),
-	carriedVotes: z.array(vote),
-});
+const dispatched = z
+	.object({
+		runId: z.string(),
+		/** The server's address and the tool's definition. */
+		toolKey: z.string(),
+		isReadOnly: z.boolean(),
+		alwaysAsks: z.boolean(),
+		carriedVotes: z.array(vote).readonly(),
+	})
+	.readonly();
 
 const entry = z.discriminatedUnion('stage', [
 	z.object({ stage: z.literal('sent'), call: dispatched }),
@@ -235,6 +239,23 @@ export function close(
 		closure: how,
 		isHandedBack: false,
 	};
+}
+
+/** Has the calls of a board that is to be stored share the read-only parts in which they are equal. */
+export function shareAlikeEntries({ entries }: Board): Promise<void> {
+	const share = sharing();
+	return eachInTurn(Object.values(entries), (each) => {
+		each.call = share(each.call);
+		if (!('posting' in each)) return;
+		const at = each.posting;
+		at.votes = share(at.votes);
+		at.voidVotes = share(at.voidVotes);
+		at.askedOf = share(at.askedOf);
+		at.missed = share(at.missed);
+		at.earlierNodeIds = share(at.earlierNodeIds);
+		if (each.stage === 'posted' && each.asking)
+			each.asking.requestIds = share(each.asking.requestIds);
+	});
 }
 
 export function dropRun(on: Board, runId: string): void {

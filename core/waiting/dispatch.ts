@@ -8,6 +8,7 @@ import { memo } from '../memo';
 import { callsOf, openCalls } from '../run/state';
 import type { Asked } from '../run/work';
 import { shorten } from '../text';
+import { eachInTurn } from '../timeLimit';
 import type { OfferedTool } from '../tools/toolbox';
 import type { Approval, FinishedCall, Purpose } from './approval';
 import { type Board, type Dispatched, entryOf, isOnBranch } from './board';
@@ -137,8 +138,9 @@ export function callsOnBranch(asked: Asked, board: Board): Call[] {
 }
 
 /** Puts the calls that need a decision on the Approval branch. Any item that is on it leads to another pass. */
-export function dispatch(questions: Asked[], board: Board): Outgoing[] {
-	const outgoing = questions.flatMap((asked) => sendNewCalls(asked, board));
+export async function dispatch(questions: Asked[], board: Board): Promise<Outgoing[]> {
+	const outgoing: Outgoing[] = [];
+	await eachInTurn(questions, (asked) => outgoing.push(...sendNewCalls(asked, board)));
 	const isBranchBusy = questions.some((asked) => callsOnBranch(asked, board).length > 0);
 	return isBranchBusy ? outgoing : resendOneCall(questions, board);
 }

@@ -7,6 +7,7 @@ import { Fault } from '../fault';
 import { digest, type JsonObject } from '../json';
 import { abandon } from '../run/abandon';
 import type { Work } from '../run/work';
+import { giveWay } from '../timeLimit';
 import { shownDigest } from './approval';
 import { type Closed, type Entry, entryOf } from './board';
 import { approvalFor, callsOnBranch, inputIdOf, waitingCalls } from './dispatch';
@@ -166,11 +167,12 @@ export function blockDroppedCalls(work: Work): void {
 }
 
 /** Applies what came back from the Approval branch. Items of calls that no longer wait are dropped. */
-export function judge(works: Work[], returned: Returned[]): void {
+export async function judge(works: Work[], returned: Returned[]): Promise<void> {
 	const waiting = new Map(
 		works.flatMap((work) => waitingCalls(work).map((call) => [call.id, { work, call }] as const)),
 	);
 	for (const each of returned) {
+		await giveWay();
 		if (each.kind === 'unreadable') {
 			for (const work of works) abandon(work, each.fault, true);
 			return;

@@ -59,7 +59,8 @@ function countsUnder(terms: Terms, { by, inPlaceOf, isVerified }: Vote): boolean
 	return voter !== undefined && !(voter.isGroup && identityNeededBy(terms));
 }
 
-const earlierVotes = (entry: Entry): Vote[] => ('posting' in entry ? entry.posting.votes : []);
+const earlierVotes = (entry: Entry): readonly Vote[] =>
+	'posting' in entry ? entry.posting.votes : [];
 
 function votesInAdvance({ standingVotes }: Board, entry: Entry, terms: Terms): Vote[] {
 	const { call } = entry;
@@ -76,7 +77,7 @@ function votesInAdvance({ standingVotes }: Board, entry: Entry, terms: Terms): V
 }
 
 /** A call that another wait node could not deliver keeps the record of that attempt. */
-function postingFor(entry: Entry, arrival: Arrival, votes: Vote[]): Posted['posting'] {
+function postingFor(entry: Entry, arrival: Arrival, votes: readonly Vote[]): Posted['posting'] {
 	const { nodeId, shown, origin } = arrival;
 	const fresh = {
 		nodeId,

@@ -16,7 +16,7 @@ export type ShownCall = Approval & {
 	editedBy: string | null;
 	allowEdits: boolean;
 	allowForRestOfRun: boolean;
-	missedApprovers: string[];
+	missedApprovers: readonly string[];
 };
 
 export type Decision = {

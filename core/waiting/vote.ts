@@ -36,7 +36,7 @@ export type Count =
 	| { result: 'open'; votes: Vote[] };
 
 /** One rejection ends a call, an edit voids the votes before it, and each person counts once. */
-export function countVotes(votes: Vote[], required: number): Count {
+export function countVotes(votes: readonly Vote[], required: number): Count {
 	const rejection = votes.find(({ decision }) => decision === 'reject');
 	if (rejection) return { result: 'rejected', vote: rejection };
 	const edit = votes.findLast(({ editedArgs }) => editedArgs);

@@ -1,6 +1,13 @@
 import type { Bypassing } from './admitCalls';
 import { type Asker, askApprovers, remindApprovers } from './asking';
-import { type Board, type Closed, isOnBranch, type Posted, postedEntries } from './board';
+import {
+	type Board,
+	type Closed,
+	isOnBranch,
+	type Posted,
+	postedEntries,
+	shareAlikeEntries,
+} from './board';
 import { closeOverdue } from './postings';
 
 export type WaitStep =
@@ -55,5 +62,7 @@ export async function waitStep(
 	await remindApprovers(board, asker);
 	await askApprovers(board, asker);
 	const undelivered = takeClosed(board, nodeId);
-	return undelivered.length > 0 ? { kind: 'handBack', closed: undelivered } : { kind: 'park' };
+	if (undelivered.length > 0) return { kind: 'handBack', closed: undelivered };
+	await shareAlikeEntries(board);
+	return { kind: 'park' };
 }

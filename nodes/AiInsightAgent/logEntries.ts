@@ -47,6 +47,12 @@ export function callEntry(row: AuditRow, endedAt: number): LogEntry {
 	};
 }
 
+export function furtherCallsEntry(rows: AuditRow[], at: number): LogEntry {
+	const failed = rows.filter(({ outcome }) => outcome !== null && outcome !== 'success').length;
+	const input = { step: 'Further calls', calls: rows.length, failed };
+	return { input, output: rows, timing: { startTime: at, executionTime: 0 }, ending: SUCCESS };
+}
+
 /** The editor finds tokens under these names, and adds them up for the agent and the execution. */
 function tokenUsage(turns: ModelTurn[]): IDataObject {
 	const used = turns.flatMap(({ charges }) => charges).map(({ usage }) => usage);

@@ -1,5 +1,6 @@
 import type { AuditRow } from '../../core/calls/auditRow';
 import { toFault } from '../../core/fault';
+import { memo } from '../../core/memo';
 import type { Model } from '../../core/models/modelClient';
 import type { Charge } from '../../core/report/costOfRequest';
 import { openCalls, type Run } from '../../core/run/state';
@@ -7,6 +8,7 @@ import type { Toolset } from '../McpToolset/toolset';
 import type { LogEntry } from '../shared/internals/logEntry';
 import {
 	callEntry,
+	furtherCallsEntry,
 	furtherTurnsEntry,
 	type ModelTurn,
 	progressEntry,
@@ -18,6 +20,8 @@ const DELAY_MS = 40;
 
 /** The rest of a pass's turns share one entry, so that a batch is not slowed down. */
 const MOST_TURN_ENTRIES = 50;
+/** Likewise for calls. n8n stores several times as much for an entry as for the row in it. */
+const MOST_CALL_ENTRIES = 200;
 
 /**
  * Shows one pass in n8n's log view. Only a sub-node can write there, so whatever has no toolset of its
@@ -26,7 +30,9 @@ const MOST_TURN_ENTRIES = 50;
 export class LogView {
 	private readonly waiting: Array<{ toolset: Toolset; entry: LogEntry }> = [];
 	private readonly furtherTurns: ModelTurn[] = [];
+	private readonly furtherCalls = new Map<Toolset | undefined, AuditRow[]>();
 	private turnEntries = 0;
+	private callEntries = 0;
 	private timer?: NodeJS.Timeout;
 
 	constructor(
@@ -37,7 +43,10 @@ export class LogView {
 	/** n8n's own tools log the calls that run. */
 	addCall(row: AuditRow, node: string | undefined): void {
 		const toolset = this.toolsets.find((each) => each.node === node);
-		if (toolset || !row.outcome) this.add(callEntry(row, Date.now()), toolset);
+		if (!toolset && row.outcome) return;
+		if (++this.callEntries > MOST_CALL_ENTRIES)
+			memo(this.furtherCalls, toolset, (): AuditRow[] => []).push(row);
+		else this.add(callEntry(row, Date.now()), toolset);
 	}
 
 	/** The same model, with its turns shown. Not for a Chat Model node, which logs its own. */
@@ -64,6 +73,8 @@ export class LogView {
 
 	/** The editor says that no tool was used in the agent's nth pass unless a tool node has an nth entry. */
 	end(pass: number): void {
+		for (const [toolset, rows] of this.furtherCalls)
+			this.add(furtherCallsEntry(rows, Date.now()), toolset);
 		if (this.furtherTurns.length > 0) this.add(furtherTurnsEntry(this.furtherTurns.splice(0)));
 		this.flush();
 		const [first] = this.toolsets;

@@ -2,6 +2,7 @@ import type { IDataObject, IExecuteFunctions, INodeExecutionData } from 'n8n-wor
 import { answerOf } from '../../core/run/answer';
 import type { Run } from '../../core/run/state';
 import { Fault } from '../../core/fault';
+import { giveWay } from '../../core/timeLimit';
 import type { Outgoing } from '../../core/waiting/dispatch';
 import { attributeOutputTo } from '../shared/internals/nodeContext';
 import { toNodeError } from '../shared/nodeError';
@@ -44,6 +45,7 @@ export async function answerOutput(
 			: [];
 	const itemOf = answerItems(context, origin, run);
 	for (const [index, question] of run.questions.entries()) {
+		await giveWay();
 		const answer = answerOf(run, question);
 		warnings.push(...answer.warnings);
 		items.push(await itemOf(answer, index));

@@ -10,6 +10,7 @@ import { Fault, toFault } from '../../core/fault';
 import { digest } from '../../core/json';
 import { memo } from '../../core/memo';
 import { dateNote } from '../../core/prompt/dateNote';
+import { giveWay } from '../../core/timeLimit';
 import { perItem } from '../shared/parameters';
 import { loadHistory } from './memory';
 import type { Models } from './models';
@@ -67,6 +68,7 @@ function questionReader(
 	}
 
 	return async (index) => {
+		await giveWay();
 		const text = readQuestion(context, index);
 		const { agent, systemPrompt, mappedArgs, nodesWithoutApproval, sendFiles } = optionsAt(index);
 		const api = usesModel(agent) ? await models.check(index) : undefined;

@@ -96,13 +96,14 @@ function postStamped(
 	});
 	(board.requests[round.id] = memo(requests, round.id, request)).calls.push(json);
 	if (!decision || !at) return;
-	posted.posting.votes.push({
+	const vote = {
 		by: { id: approver.toLowerCase(), name: approver },
 		decision,
 		at,
 		reason,
 		editedArgs,
-	});
+	};
+	posted.posting.votes = [...posted.posting.votes, vote];
 	close(board, posted, { kind: 'voted', required: 1 });
 }
 
