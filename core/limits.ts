@@ -23,6 +23,8 @@ export const DEFAULTS = {
 	resultCharacters: 50_000,
 	maxSteps: 25,
 	concurrency: 16,
+	/** How far an unset Concurrency may grow. */
+	mostConcurrency: 128,
 	toolSearchAbove: 100,
 	modelTimeoutSeconds: 300,
 	modelRetries: 4,

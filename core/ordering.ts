@@ -1,11 +1,5 @@
-import pLimit from 'p-limit';
-
-/** Runs tasks in order. Neighbours that may overlap run together, up to the concurrency. */
-export async function runInOrder<Task>(
-	tasks: Task[],
-	{ mayOverlap, concurrency }: { mayOverlap(task: Task): boolean; concurrency: number },
-	run: (task: Task) => Promise<void>,
-): Promise<void> {
+/** Splits tasks into groups that run one after another. Neighbours that may overlap share a group. */
+export function groupsInOrder<Task>(tasks: Task[], mayOverlap: (task: Task) => boolean): Task[][] {
 	const groups: Task[][] = [];
 	let previousOverlaps = false;
 	for (const task of tasks) {
@@ -14,9 +8,5 @@ export async function runInOrder<Task>(
 		else groups.push([task]);
 		previousOverlaps = overlaps;
 	}
-	for (const group of groups) {
-		await (group.length === 1
-			? run(group[0])
-			: pLimit(concurrency).map(group, (task) => run(task)));
-	}
+	return groups;
 }

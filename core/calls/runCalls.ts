@@ -1,6 +1,8 @@
+import pLimit from 'p-limit';
 import { toFault } from '../fault';
+import { DEFAULTS } from '../limits';
 import { isReadOnly } from '../mcp/catalog';
-import { runInOrder } from '../ordering';
+import { groupsInOrder } from '../ordering';
 import { openCalls } from '../run/state';
 import type { Work } from '../run/work';
 import type { ToolSource } from '../tools/toolSource';
@@ -75,10 +77,12 @@ async function moveAsFarAsPossible(work: Work, call: Call): Promise<Call> {
 	return moved === call ? call : moveAsFarAsPossible(work, moved);
 }
 
-function mayOverlap({ toolbox }: Work, call: Call): boolean {
-	if (call.kind !== 'tool') return true;
-	const { tool, settings } = toolbox.toolOf(call);
-	return isReadOnly(tool) || settings.concurrentWrites;
+function mayWrite({ toolbox }: Work, call: Call): boolean {
+	return call.kind === 'tool' && !isReadOnly(toolbox.toolOf(call).tool);
+}
+
+function mayOverlap(work: Work, call: Call): boolean {
+	return !mayWrite(work, call) || work.toolbox.toolOf(call).settings.concurrentWrites;
 }
 
 /**
@@ -88,15 +92,16 @@ function mayOverlap({ toolbox }: Work, call: Call): boolean {
 export async function runReadyCalls(work: Work): Promise<void> {
 	let isBehindCall = false;
 	let isBehindWrite = false;
-	await runInOrder(
-		openCalls(work.question),
-		{ mayOverlap: (call) => mayOverlap(work, call), concurrency: work.host.concurrency },
-		async (call) => {
-			const isWrite = !mayOverlap(work, call);
-			const isHeldBack = isWrite ? isBehindCall : isBehindWrite;
-			if (!isHeldBack && isSettled(await moveAsFarAsPossible(work, call))) return;
-			isBehindCall = true;
-			isBehindWrite ||= isWrite;
-		},
-	);
+	async function runCall(call: Call): Promise<void> {
+		const isWrite = !mayOverlap(work, call);
+		const isHeldBack = isWrite ? isBehindCall : isBehindWrite;
+		if (!isHeldBack && isSettled(await moveAsFarAsPossible(work, call))) return;
+		isBehindCall = true;
+		isBehindWrite ||= isWrite;
+	}
+	const { concurrency = DEFAULTS.concurrency, limiters } = work.host;
+	for (const group of groupsInOrder(openCalls(work.question), (call) => mayOverlap(work, call))) {
+		const runGroup = (): Promise<void[]> => pLimit(concurrency).map(group, runCall);
+		await (group.some((call) => mayWrite(work, call)) ? limiters.asWriter(runGroup) : runGroup());
+	}
 }

@@ -3,6 +3,8 @@ import type { Clock } from '../clock';
 import { type Fault, toFault } from '../fault';
 import { isObject, type JsonObject, mapStrings, withoutNulls } from '../json';
 import { DEFAULTS } from '../limits';
+import { type Limiter, type Throttle, unthrottled } from '../net/limiter/limiter';
+import type { Limiters } from '../net/limiter/limiters';
 import type { Outage } from '../net/outage';
 import { withRetries } from '../net/retry';
 import { unsentFault } from '../net/unsentFault';
@@ -12,6 +14,7 @@ import { finishCall } from './calling/finishCall';
 import { ToolCall } from './calling/toolCall';
 import type { CallStep, InputAnswer, InputRequest, OnProgress, Resumption } from './callStep';
 import { type Catalog, readCatalog, type Tool } from './catalog';
+import { addressOf } from './config/server';
 import type { Endpoint } from './endpoint';
 import { negotiate } from './negotiate';
 import { allPages, type ListKind } from './paging';
@@ -35,6 +38,7 @@ export class ServerClient {
 	readonly listWarnings = new Set<string>();
 	private stateLost = false;
 	private outage?: Outage;
+	private limiter?: Limiter;
 
 	constructor(
 		readonly endpoint: Endpoint,
@@ -44,6 +48,11 @@ export class ServerClient {
 	/** From now on, requests wait for a server that is down, in a pause that they share. */
 	rideOut(outage: Outage): void {
 		this.outage = outage;
+	}
+
+	/** From now on, calls and reads wait until the server has room. */
+	limitBy(limiters: Limiters): void {
+		this.limiter ??= limiters.of(addressOf(this.endpoint.config));
 	}
 
 	/** Says once that the session was opened again. */
@@ -125,8 +134,10 @@ export class ServerClient {
 	private async read(
 		request: (client: Client, options: RequestOptions) => Promise<JsonObject>,
 	): Promise<JsonObject> {
-		const result = await this.withSession((session) =>
-			session.run((client) => request(client, this.requestOptions())),
+		const result = await this.withSession(
+			(session) => session.run((client) => request(client, this.requestOptions())),
+			'always',
+			this.throttle(false),
 		);
 		return this.redacted(result);
 	}
@@ -155,25 +166,45 @@ export class ServerClient {
 		});
 	}
 
+	private throttle<Result>(onlyIfNoEffect: boolean): Throttle<Result> {
+		if (!this.limiter) return unthrottled;
+		const { requestMs: timeoutMs, retries } = this.endpoint.timing;
+		const hasRetryCap = retries !== undefined;
+		return this.limiter.throttle({ timeoutMs, hasRetryCap, onlyIfNoEffect });
+	}
+
+	/** The server may have gone down while the call waited for room. */
+	private callThrottle<Result>(): Throttle<Result> {
+		const throttle = this.throttle<Result>(true);
+		let isFirst = true;
+		return (attempt, turn) =>
+			throttle(attempt, async () => {
+				await turn?.();
+				if (isFirst) await this.awaitRecovery().finally(() => (isFirst = false));
+			});
+	}
+
 	private retrying<Result>(
 		attempt: () => Promise<Result>,
 		onlyIfNoEffect: boolean,
+		throttle: Throttle<Result>,
 	): Promise<Result> {
 		const { clock, signal } = this.options;
 		const { retries: cap, backoffMs } = this.endpoint.timing;
 		const policy = { retries: cap ?? DEFAULTS.serverRetries, backoffMs, onlyIfNoEffect };
 		return this.outage
-			? this.outage.send({ ...policy, cap }, attempt)
-			: withRetries({ ...policy, clock, signal }, attempt);
+			? this.outage.send({ ...policy, cap }, attempt, throttle)
+			: withRetries({ ...policy, clock, signal }, () => throttle(attempt));
 	}
 
 	private withSession<Result>(
 		use: (session: Session) => Promise<Result>,
 		repeat: Repeat = 'always',
+		throttle: Throttle<Result> = unthrottled,
 	): Promise<Result> {
 		const once = async (): Promise<Result> => use(await this.acquire());
 		const attempt = (): Promise<Result> =>
-			repeat === 'never' ? once() : this.retrying(once, repeat === 'ifNoEffect');
+			repeat === 'never' ? once() : this.retrying(once, repeat === 'ifNoEffect', throttle);
 		return this.whileInUse(() =>
 			attempt().catch((fault: Fault) =>
 				fault.code === 'sessionExpired' ? attempt() : Promise.reject(fault),
@@ -198,7 +229,12 @@ export class ServerClient {
 				slot,
 				clock,
 				signal,
-				withSession: (use, repeat) => this.withSession(use, repeat),
+				withSession: (use, repeat) =>
+					this.withSession(
+						use,
+						repeat,
+						repeat === 'ifNoEffect' ? this.callThrottle() : unthrottled,
+					),
 				redacted: (value) => this.redacted(value),
 			}),
 		);

@@ -3,6 +3,7 @@ import type { Fault } from '../fault';
 import { isObject, tryParseJson } from '../json';
 import { type Fetch, guardedFetch, outgoingRequest } from '../net/guardedFetch';
 import type { Route } from '../net/network';
+import { reportHeaders } from './allowance';
 import { MODEL_APIS, type ModelApi, type ModelApiName } from './apis';
 import { type ModelSource, withoutScheme } from './model';
 import { embeddedFault, replyFault, sortedFault } from './modelFault';
@@ -42,6 +43,7 @@ function fetchFor(account: ModelAccount, api: ModelApi, clock: Clock): Fetch {
 			headers,
 			carriesSecrets: true,
 		});
+		reportHeaders(response.headers);
 		const fault = await faultIn(response, api.label, clock.now());
 		if (!fault) return response;
 		// The SDKs drop the cause of any error that mentions a timeout, one level down too.

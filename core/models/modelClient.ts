@@ -3,9 +3,12 @@ import { withDeadline } from '../deadline';
 import { Fault, toFault } from '../fault';
 import { DEFAULTS } from '../limits';
 import { lazy } from '../memo';
+import type { Throttle } from '../net/limiter/limiter';
+import type { Limiters } from '../net/limiter/limiters';
 import { Outage, type OutagePolicy } from '../net/outage';
 import { type Charge, chargeFor, type GivenPrices } from '../report/costOfRequest';
 import { redactor } from '../secrets';
+import { allowanceIn, withHeaderListener } from './allowance';
 import type { ModelAdapter, ModelReply, ModelRequest, ModelSettings, ModelSource } from './model';
 import { replyFault } from './modelFault';
 import type { Pacer } from './pacer';
@@ -17,6 +20,7 @@ import { WrittenReplyReader } from './writtenReply';
 export interface ModelOptions {
 	clock: Clock;
 	pacer: Pacer;
+	limiters?: Limiters;
 	timeoutMs: number;
 	/** A hard cap. Without it, an outage is ridden out. */
 	retries?: number;
@@ -37,7 +41,8 @@ export interface Asking extends Omit<ModelRequest, 'signal' | 'onText' | 'onMete
 
 export type ChargedReply = ModelReply & Charge;
 
-interface AttemptHooks {
+interface AttemptHooks<Result> {
+	throttle?: Throttle<Result>;
 	before?(): void;
 	afterFailure?(): Promise<void>;
 }
@@ -76,7 +81,7 @@ export function connectModel(source: ModelSource, options: ModelOptions): Model 
 	async function send<Result>(
 		model: string,
 		request: (adapter: ModelAdapter, signal: AbortSignal) => Promise<Result>,
-		hooks: AttemptHooks = {},
+		hooks: AttemptHooks<Result> = {},
 	): Promise<Result> {
 		const loaded = await adapter();
 		const assertQuotaLeft = (): void => {
@@ -96,7 +101,7 @@ export function connectModel(source: ModelSource, options: ModelOptions): Model 
 		}
 		try {
 			assertQuotaLeft();
-			return await outage.send(policy, attempt);
+			return await outage.send(policy, attempt, hooks.throttle);
 		} catch (error) {
 			throw toFault(error).reworded(redactor(source.secrets));
 		}
@@ -110,16 +115,27 @@ export function connectModel(source: ModelSource, options: ModelOptions): Model 
 		const onMetered = (soFar: Metered): void => {
 			unpaid = soFar;
 		};
+		let headers: Headers | undefined;
+		const throttle = options.limiters?.of(source.identify(settings)).throttle<ModelReply>({
+			timeoutMs,
+			hasRetryCap: retries !== undefined,
+			allowanceAfter: ({ usage }) => headers && allowanceIn(headers, usage),
+		});
 		const given = await send(
 			settings.model,
 			(loaded, deadline) =>
-				reader.reply(loaded, settings, {
-					...request,
-					signal: deadline,
-					onText: beginText?.(),
-					onMetered,
-				}),
+				withHeaderListener(
+					(latest) => (headers = latest),
+					() =>
+						reader.reply(loaded, settings, {
+							...request,
+							signal: deadline,
+							onText: beginText?.(),
+							onMetered,
+						}),
+				),
 			{
+				throttle,
 				before: beforeSending,
 				async afterFailure() {
 					if (unpaid && totalTokens(unpaid.usage) > 0) onLostReply?.(await charge(unpaid));

@@ -1,5 +1,6 @@
 import type { Clock } from '../clock';
 import { type Fault, toFault } from '../fault';
+import { type Throttle, unthrottled } from './limiter/limiter';
 import { backoff, isSafeToRepeat, isTransient } from './retry';
 
 const GIVE_UP_AFTER_MS = 70_000;
@@ -63,16 +64,22 @@ export class Outage {
 		return this.latestThrough <= this.sentByLatestFailure;
 	}
 
-	async send<Result>(policy: OutagePolicy, attempt: () => Promise<Result>): Promise<Result> {
+	async send<Result>(
+		policy: OutagePolicy,
+		attempt: () => Promise<Result>,
+		throttle: Throttle<Result> = unthrottled,
+	): Promise<Result> {
+		const counted = async (): Promise<Result> => {
+			const number = ++this.sent;
+			const result = await attempt();
+			this.noteSuccess(number);
+			return result;
+		};
 		const failures: Failures = { count: 0, alone: 0, firstAt: 0, sentByFirst: 0 };
 		try {
 			for (;;) {
-				await this.awaitTurn(policy);
-				const number = ++this.sent;
 				try {
-					const result = await attempt();
-					this.noteSuccess(number);
-					return result;
+					return await throttle(counted, () => this.awaitTurn(policy));
 				} catch (error) {
 					await this.pauseOrThrow(toFault(error), failures, policy);
 				}

@@ -1,7 +1,7 @@
-import pLimit from 'p-limit';
 import { runReadyCalls } from '../calls/runCalls';
 import { cancelledFault, type Fault, toFault } from '../fault';
 import { storeFiles, storeLatestResults } from '../storage/storeFiles';
+import { DEFAULTS } from '../limits';
 import { plural } from '../text';
 import { giveWay } from '../timeLimit';
 import { dropRun } from '../waiting/board';
@@ -48,11 +48,20 @@ async function advance(work: Work): Promise<void> {
 	await warnOfUnmatchedWrites(work);
 }
 
+/** Each request under way may overshoot a budget, and holds its question's files in memory. */
+function mostAtOnce(works: Work[]): number {
+	const isCostly = works.some(
+		({ run, question }) => run.budget || question.conversation.files.length > 0,
+	);
+	return isCostly ? DEFAULTS.concurrency : Infinity;
+}
+
 async function advanceAll(works: Work[], host: Host): Promise<void> {
-	const advanceOpen = (): Promise<void[]> =>
-		pLimit(host.concurrency).map(
+	const advanceOpen = (): Promise<void> =>
+		host.limiters.runAll(
 			works.filter(({ question }) => !question.ending),
 			(work) => advance(work).catch((error: unknown) => abandon(work, toFault(error))),
+			host.concurrency ?? mostAtOnce(works),
 		);
 	await advanceOpen();
 	// One question may have used up the budget after another had stopped to ask for approval.

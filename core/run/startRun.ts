@@ -161,6 +161,7 @@ export async function startRun(
 		questions: [],
 		budget: null,
 		pace: { nextRequestAt: 0 },
+		levels: {},
 	};
 	const places = await discoverAll(
 		run,

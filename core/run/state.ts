@@ -3,6 +3,7 @@ import { type Call, call, isSettled, type SettledCall } from '../calls/call';
 import type { Fault } from '../fault';
 import { usage } from '../models/usage';
 import { content } from '../storage/fileStore';
+import { storedLevel } from '../net/limiter/level';
 import { jsonObject } from '../storedShape';
 import { agentSettings, modelApiName, toolsetSettings } from './settings';
 
@@ -158,6 +159,8 @@ export const run = z.object({
 	questions: z.array(question),
 	budget: budget.nullable(),
 	pace: z.object({ nextRequestAt: z.number() }),
+	/** By a digest of the model or the server. */
+	levels: z.record(z.string(), storedLevel),
 });
 
 export type StoredCatalog = z.output<typeof storedCatalog>;

@@ -2,6 +2,7 @@ import type { AuditLog } from '../calls/auditLog';
 import type { Clock } from '../clock';
 import type { Model } from '../models/modelClient';
 import type { FileStore } from '../storage/fileStore';
+import type { Limiters } from '../net/limiter/limiters';
 import { Toolbox } from '../tools/toolbox';
 import type { ToolSource } from '../tools/toolSource';
 import type { Board } from '../waiting/board';
@@ -11,7 +12,9 @@ import type { Question, Run } from './state';
 /** What one pass of a run is given by n8n. Questions are named by their place in the run. */
 export interface Host {
 	executionId: string;
-	concurrency: number;
+	/** The user's hard cap. */
+	concurrency?: number;
+	limiters: Limiters;
 	clock: Clock;
 	audit: AuditLog;
 	board: Board;

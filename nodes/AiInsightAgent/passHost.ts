@@ -6,6 +6,7 @@ import { memo } from '../../core/memo';
 import type { ModelSource } from '../../core/models/model';
 import { connectModel, type Model } from '../../core/models/modelClient';
 import { Pacer } from '../../core/models/pacer';
+import { Limiters } from '../../core/net/limiter/limiters';
 import type { Board } from '../../core/waiting/board';
 import { hasPendingNodes } from '../shared/internals/storedExecution';
 import { openJournal } from '../shared/journal';
@@ -41,8 +42,16 @@ export async function hostFor(
 	} = stored.options;
 	const signal = context.getExecutionCancelSignal();
 	const pacer = new Pacer(clock, requestsPerMinute || Infinity, stored.run.pace);
+	const limiters = new Limiters({ clock, signal, cap: concurrency }, stored.run.levels);
 	const connected = new Map<ModelSource, Model>();
-	const modelOptions = { clock, pacer, signal, timeoutMs: modelTimeoutMs, retries: modelRetries };
+	const modelOptions = {
+		clock,
+		pacer,
+		limiters,
+		signal,
+		timeoutMs: modelTimeoutMs,
+		retries: modelRetries,
+	};
 	const connect = (source: ModelSource, hasFallback = false): Model =>
 		memo(connected, source, () => connectModel(source, { ...modelOptions, prices, hasFallback }));
 	const stream = context.isStreaming() ? new AnswerStream(context) : undefined;
@@ -52,6 +61,7 @@ export async function hostFor(
 	return {
 		executionId: context.getExecutionId(),
 		concurrency,
+		limiters,
 		clock,
 		signal,
 		board,
@@ -60,7 +70,7 @@ export async function hostFor(
 		hasPendingNodes: hasPendingNodes(context),
 		approvalBranch: kindOfApprovalBranch(context),
 		readFile: (question, key) => readFile(context, stored.items[question], key),
-		source: (question, node) => subNodes.source(question, node),
+		source: (question, node) => subNodes.source(question, node, limiters),
 		async model(question) {
 			const model = connect(await models.first(question), useFallback);
 			return provider === 'chatModel' ? model : logView.showingTurns(model, question);

@@ -199,7 +199,7 @@ const runOptions: INodeProperties[] = [
 		'concurrency',
 		'Concurrency',
 		DEFAULTS.concurrency,
-		'How many questions advance at once',
+		'The most questions that advance at once. Without this option, the agent finds how many the model and the servers take.',
 	),
 	numberOption('maxSteps', 'Max Steps', DEFAULTS.maxSteps, 'The most model turns for one question'),
 	{

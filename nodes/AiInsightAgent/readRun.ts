@@ -8,6 +8,7 @@ import type { Run } from '../../core/run/state';
 import { Toolbox } from '../../core/tools/toolbox';
 import { Fault, toFault } from '../../core/fault';
 import { digest } from '../../core/json';
+import { DEFAULTS } from '../../core/limits';
 import { memo } from '../../core/memo';
 import { dateNote } from '../../core/prompt/dateNote';
 import { giveWay } from '../../core/timeLimit';
@@ -101,7 +102,7 @@ function assertApprovalsCanReturn(context: IExecuteFunctions, run: Run): void {
 export async function readRun(
 	context: IExecuteFunctions,
 	parts: Parts,
-	{ concurrency }: RunOptions,
+	{ concurrency = DEFAULTS.concurrency }: RunOptions,
 ): Promise<Run> {
 	assertWorkflowIsSound(context);
 	const read = questionReader(context, parts);

@@ -13,6 +13,7 @@ import { found } from '../shared/expressions';
 import {
 	readBoolean,
 	readChoice,
+	readConcurrency,
 	readList,
 	readLocator,
 	readNumber,
@@ -23,7 +24,8 @@ import {
 export interface RunOptions {
 	provider: string;
 	openAiApi: string;
-	concurrency: number;
+	/** A hard cap. Without it, the level is found. Versions 1 and 2 stored 16 for none, and keep to that. */
+	concurrency?: number;
 	/** Zero for no limit. */
 	requestsPerMinute: number;
 	modelTimeoutMs: number;
@@ -65,7 +67,7 @@ export function readRunOptions(context: IExecuteFunctions): RunOptions {
 			'responses',
 			'chatCompletions',
 		]),
-		concurrency: count(option('concurrency'), 'Concurrency', DEFAULTS.concurrency),
+		concurrency: readConcurrency(option('concurrency')),
 		requestsPerMinute: readNumber(option('requestsPerMinute'), 'Requests per Minute', {
 			fallback: 0,
 			min: 0,

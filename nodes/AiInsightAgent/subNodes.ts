@@ -8,6 +8,7 @@ import pLimit, { type LimitFunction } from 'p-limit';
 import type { ToolSource } from '../../core/tools/toolSource';
 import { digest } from '../../core/json';
 import { lazy, memo } from '../../core/memo';
+import type { Limiters } from '../../core/net/limiter/limiters';
 import { Toolset } from '../McpToolset/toolset';
 import { declareInputs, withInput } from '../shared/internals/nodeContext';
 import { inputsOf } from './inputs';
@@ -47,9 +48,11 @@ export class SubNodes {
 		return this.viewOf(question).getInputConnectionData(NodeConnectionTypes.AiLanguageModel, 0);
 	}
 
-	async source(question: number, node: string): Promise<ToolSource> {
+	async source(question: number, node: string, limiters: Limiters): Promise<ToolSource> {
 		const toolset = (await this.toolsets()).find((each) => each.node === node);
-		return toolset ? toolset.sourceForCalls(question) : this.n8nToolSource(question, node);
+		return toolset
+			? toolset.sourceForCalls(question, limiters)
+			: this.n8nToolSource(question, node);
 	}
 
 	async n8nToolSource(question: number, name: string): Promise<ToolSource> {

@@ -1,13 +1,14 @@
 import type { IDataObject, IExecuteFunctions, INodeExecutionData } from 'n8n-workflow';
+import { systemClock } from '../../core/clock';
 import { cancelledFault, Fault, toFault } from '../../core/fault';
-import { DEFAULTS } from '../../core/limits';
 import { ignoredKeysNotice } from '../../core/mcp/connectionTest';
 import type { ServerClient } from '../../core/mcp/serverClient';
-import { runInOrder } from '../../core/ordering';
+import { Limiters } from '../../core/net/limiter/limiters';
+import { groupsInOrder } from '../../core/ordering';
 import { assertHostIsSupported } from '../shared/hostCheck';
 import { toNodeError } from '../shared/nodeError';
 import { binaryOf, showWarnings } from '../shared/output';
-import { perItem, readNumber } from '../shared/parameters';
+import { perItem, readConcurrency } from '../shared/parameters';
 import { serverClients } from '../shared/serverClients';
 import { endSessionsOnFinish } from '../shared/sessions';
 import type { Operation, Task } from './item';
@@ -64,6 +65,11 @@ export async function execute(context: IExecuteFunctions): Promise<INodeExecutio
 	const results: Result[] = [];
 	const warnings: string[] = [];
 	const clients = new Set<ServerClient>();
+	const limiters = new Limiters({
+		clock: systemClock,
+		signal,
+		cap: readConcurrency(context.getNodeParameter('options.concurrency', 0, null)),
+	});
 	let hasFailed = false;
 	const record = (index: number, result: Result): void => {
 		results[index] = result;
@@ -79,8 +85,12 @@ export async function execute(context: IExecuteFunctions): Promise<INodeExecutio
 		else if (keepsGoing || !hasFailed) {
 			try {
 				const options = optionsAt(index);
-				const client = (): Promise<ServerClient> =>
-					clientAt(index, options).then((made) => (clients.add(made), made));
+				const client = async (): Promise<ServerClient> => {
+					const made = await clientAt(index, options);
+					clients.add(made);
+					made.limitBy(limiters);
+					return made;
+				};
 				tasks.push({
 					index,
 					...(await operation({
@@ -97,21 +107,17 @@ export async function execute(context: IExecuteFunctions): Promise<INodeExecutio
 		}
 	}
 
-	const concurrency =
-		tasks.length === 0
-			? 1
-			: readNumber(optionsAt(tasks[0].index).concurrency, 'Concurrency', {
-					fallback: DEFAULTS.concurrency,
-					min: 1,
-					whole: true,
-				});
-	await runInOrder(tasks, { mayOverlap: (task) => task.mayOverlap, concurrency }, async (task) => {
+	async function run(task: Task & { index: number }): Promise<void> {
 		if (signal?.aborted || (hasFailed && !keepsGoing)) return;
 		record(
 			task.index,
 			await ledger.runOnce(task.index, task, () => runTask(context, task, task.index)),
 		);
-	});
+	}
+	for (const group of groupsInOrder(tasks, (task) => task.mayOverlap)) {
+		const writes = group.some((task) => task.writeContent);
+		await limiters.runAll(group, run, writes ? limiters.asWriter.concurrency : Infinity);
+	}
 	if (signal?.aborted) throw cancelledFault();
 	const faults = results.filter((result) => result instanceof Fault);
 	if (faults.length === 0) ledger.forget();

@@ -155,7 +155,7 @@ export const properties: INodeProperties[] = [
 				'concurrency',
 				'Concurrency',
 				DEFAULTS.concurrency,
-				'How many items that only read may run at once',
+				'The most items that run at once. Without this option, the node finds how many reads the server takes.',
 			),
 		),
 		...shownWhen(

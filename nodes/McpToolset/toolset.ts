@@ -6,6 +6,7 @@ import { systemClock } from '../../core/clock';
 import { addressOf } from '../../core/mcp/config/server';
 import type { ServerClient } from '../../core/mcp/serverClient';
 import { lazy, memo } from '../../core/memo';
+import type { Limiters } from '../../core/net/limiter/limiters';
 import { Outage } from '../../core/net/outage';
 import { addLogEntry, type LogEntry } from '../shared/internals/logEntry';
 import { perItem } from '../shared/parameters';
@@ -52,11 +53,12 @@ export class Toolset {
 	}
 
 	/** Once a run has started there is work to lose, so this source waits for a server that is down. */
-	async sourceForCalls(question: number): Promise<ToolSource> {
+	async sourceForCalls(question: number, limiters: Limiters): Promise<ToolSource> {
 		const client = await this.client(question);
 		const signal = this.context.getExecutionCancelSignal();
 		const address = addressOf(client.endpoint.config);
 		client.rideOut(memo(this.outages, address, () => new Outage(systemClock, signal)));
+		client.limitBy(limiters);
 		return this.source(question);
 	}
 

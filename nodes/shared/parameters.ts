@@ -65,6 +65,11 @@ export function readNumber(
 	);
 }
 
+/** Undefined when it is not set, so that the level is found. */
+export function readConcurrency(value: unknown): number | undefined {
+	return readNumber(value, 'Concurrency', { fallback: 0, min: 1, whole: true }) || undefined;
+}
+
 export function readBoolean(value: unknown, label: string, fallback: boolean): boolean {
 	const word = String(value ?? fallback)
 		.trim()

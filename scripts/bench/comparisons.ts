@@ -3,6 +3,7 @@ import {
 	anthropicNode,
 	builtInAgent,
 	builtInClient,
+	LOOKUP,
 	openaiNode,
 	ourAgent,
 	ourConnector,
@@ -20,6 +21,9 @@ export interface Comparison {
 }
 
 const SLOW = { runs: 1, warmUps: 0 };
+const FEW = { runs: 3, warmUps: 1 };
+/** Taking 20% longer. */
+const NEARLY_LEVEL = 0.83;
 const approves = true;
 const batch = { items: 100, turns: 2, modelMs: 100 };
 const approvedInTurn = { items: 1, turns: 20, resultBytes: 10_000 };
@@ -69,7 +73,7 @@ export const COMPARISONS: Comparison[] = [
 		work: batch,
 		figure: 'ms',
 		ours: ourAgent(),
-		rivals: [{ name: 'Agent 3.1', side: builtInAgent('3.1'), target: 12, sampling: SLOW }],
+		rivals: [{ name: 'Agent 3.1', side: builtInAgent('3.1'), target: 30, sampling: SLOW }],
 	},
 	{
 		name: 'The same, best settings',
@@ -93,8 +97,34 @@ export const COMPARISONS: Comparison[] = [
 		work: { items: 200, mcpMs: 20 },
 		figure: 'ms',
 		ours: ourConnector(),
+		rivals: [{ name: 'MCP Client 1.1', side: builtInClient, target: 14, sampling: FEW }],
+	},
+	{
+		name: '50 questions, a provider that takes 5 requests at a time',
+		work: { ...batch, items: 50, modelTakes: 5 },
+		figure: 'ms',
+		sampling: FEW,
+		ours: ourAgent(),
 		rivals: [
-			{ name: 'MCP Client 1.1', side: builtInClient, target: 8, sampling: { runs: 3, warmUps: 1 } },
+			{
+				name: 'Ours, Concurrency 5',
+				side: ourAgent({ options: { concurrency: 5 } }),
+				target: NEARLY_LEVEL,
+			},
+		],
+	},
+	{
+		name: '400 items, a server that slows down past 8 calls at a time',
+		work: { items: 400, mcpMs: 50, mcpCapacity: 8 },
+		figure: 'ms',
+		sampling: FEW,
+		ours: ourConnector(),
+		rivals: [
+			{
+				name: 'Ours, Concurrency 8',
+				side: ourConnector({ ...LOOKUP, options: { concurrency: 8 } }),
+				target: NEARLY_LEVEL,
+			},
 		],
 	},
 	{
@@ -106,7 +136,7 @@ export const COMPARISONS: Comparison[] = [
 			{
 				name: 'Agent 3.1 in a loop',
 				side: builtInAgent('3.1', { approves }),
-				target: 20,
+				target: 60,
 				sampling: SLOW,
 			},
 		],

@@ -6,12 +6,16 @@ import type { N8n } from '../n8n/instance';
 import type { Canvas } from '../n8n/workflow';
 import { openLink } from '../standIns/approver';
 import { startBridge } from '../standIns/bridge';
-import { type Listening, until } from '../standIns/http';
+import { type Listening, sendJson, until } from '../standIns/http';
 import { type Inbox, type Mail, startInbox } from '../standIns/inbox';
 import { type McpServer, type ServedTool, startMcpServer } from '../standIns/mcpServer';
 import type { Conversation, Step } from '../standIns/models/dialect';
 import { PromptCache } from '../standIns/models/promptCache';
-import { type ScriptedModel, startScriptedModel } from '../standIns/models/scriptedModel';
+import {
+	type Script,
+	type ScriptedModel,
+	startScriptedModel,
+} from '../standIns/models/scriptedModel';
 import { toolsOfCatalog } from './catalogs';
 
 export interface Work {
@@ -21,7 +25,11 @@ export interface Work {
 	/** How many people share the items, each of which then names its `approver`. */
 	approvers?: number;
 	modelMs?: number;
+	/** The model answers 429 to a request beyond so many at a time. */
+	modelTakes?: number;
 	mcpMs?: number;
+	/** The time of a call grows with the square of the calls under way, once they are more than this. */
+	mcpCapacity?: number;
 	resultBytes?: number;
 	extraTools?: number;
 	/** Real servers whose tools are offered too. With them, the model bills as its provider documents. */
@@ -104,6 +112,29 @@ function step(
 		calls: [
 			{ name: tool.name, args: isReviewed ? { toolParameters: args, hitlParameters: {} } : args },
 		],
+	};
+}
+
+function modelFor(work: Work): Script {
+	const { modelMs, modelTakes = Infinity } = work;
+	let underWay = 0;
+	return async (conversation, response) => {
+		if (underWay >= modelTakes)
+			return sendJson(response, 429, { error: { message: 'Too many concurrent requests' } });
+		underWay++;
+		if (modelMs) await setTimeout(modelMs);
+		underWay--;
+		return step(work, conversation);
+	};
+}
+
+function delayFor({ mcpMs, mcpCapacity = Infinity }: Work): () => Promise<boolean> {
+	let underWay = 0;
+	return async () => {
+		underWay++;
+		if (mcpMs) await setTimeout(mcpMs * Math.max(1, underWay / mcpCapacity) ** 2);
+		underWay--;
+		return false;
 	};
 }
 
@@ -212,18 +243,12 @@ export async function measure(
 		clicks,
 		server: await startMcpServer({
 			tools: tools(work),
-			latencyMs: work.mcpMs,
+			intercept: delayFor(work),
 			modern,
 			echoes: true,
 		}),
 		bridge: await startBridge(),
-		model: await startScriptedModel(
-			async (conversation) => (
-				work.modelMs && (await setTimeout(work.modelMs)),
-				step(work, conversation)
-			),
-			work.catalogs && new PromptCache(Date.now),
-		),
+		model: await startScriptedModel(modelFor(work), work.catalogs && new PromptCache(Date.now)),
 		inbox: await startInbox(onMail),
 	};
 	const canvas = await side(rig);

@@ -112,8 +112,10 @@ export function builtInAgent(
 
 export const EXPECTED = '=value-of-{{ $json.question }}-0;';
 
+export const LOOKUP: object = callOf('lookup', KEY);
+
 export function ourConnector(
-	parameters = callOf('lookup', KEY),
+	parameters = LOOKUP,
 	credentialFor = ({ server }: Rig): object => ({ url: server.url }),
 ): Side {
 	return async (rig) =>

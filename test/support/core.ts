@@ -2,6 +2,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { answerOf } from '../../core/run/answer';
 import { AuditLog } from '../../core/calls/auditLog';
 import { dateNote } from '../../core/prompt/dateNote';
+import { Limiters } from '../../core/net/limiter/limiters';
 import { runPass } from '../../core/run/loop';
 import { TOOLSET_DEFAULTS } from '../../core/run/toolsetDefaults';
 import { emptyBoard } from '../../core/waiting/board';
@@ -175,7 +176,7 @@ export async function loopWith({ model, host: ownHost, ...setup }) {
 			loop.run = JSON.parse(JSON.stringify(loop.run));
 			const host = {
 				executionId: '1',
-				concurrency: 16,
+				limiters: new Limiters({ clock: systemClock }),
 				clock: systemClock,
 				audit: new AuditLog({ show: (row) => loop.rows.push(row) }),
 				board,

@@ -1,5 +1,7 @@
 import { usageFrom } from '../../core/models/usage';
 import { AuditLog } from '../../core/calls/auditLog';
+import { systemClock } from '../../core/clock';
+import { Limiters } from '../../core/net/limiter/limiters';
 import { answerVisit } from '../../core/review/page/answerVisit';
 import { answerOf } from '../../core/run/answer';
 import { runPass } from '../../core/run/loop';
@@ -120,7 +122,7 @@ export function simulation({
 			stopClocks(state.board, world.now);
 			const host = {
 				executionId,
-				concurrency: 16,
+				limiters: new Limiters({ clock: systemClock }),
 				clock: { now: () => world.now, sleep: async (ms) => void (world.now += ms) },
 				approvalBranch: 'waitNode',
 				audit: new AuditLog({ show: (row) => isDead || world.rows.push(row) }),

@@ -9,7 +9,7 @@ export interface Version2Question extends Omit<
 	usage: Omit<Usage, 'cacheWriteTokens' | 'reasoningTokens'>;
 }
 
-export interface Version2Run extends Omit<Run, 'version' | 'questions' | 'budget'> {
+export interface Version2Run extends Omit<Run, 'version' | 'questions' | 'budget' | 'levels'> {
 	version: 2;
 	questions: Version2Question[];
 }
@@ -35,5 +35,5 @@ export function migrateVersion2Run(old: Version2Run): Run {
 		...setup,
 		agent: { ...setup.agent, drawCharts: false },
 	}));
-	return { ...old, version: 3, setups, questions, budget: null };
+	return { ...old, version: 3, setups, questions, budget: null, levels: {} };
 }
