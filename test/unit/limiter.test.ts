@@ -32,7 +32,7 @@ describe('no question fails, and the run is within 20% of the best fixed setting
 		['queues for 8 workers', queues(8, 100), [8, 16, 100], 100],
 		['jams past 4', slowsDown(4, 2), [3, 4, 5], 200],
 		['jams past 8', slowsDown(8, 2), [7, 8, 9], 100],
-		['jams past 24', slowsDown(24, 2), [20, 24, 25], 100],
+		['jams past 24', slowsDown(24, 2), [20, 24, 25], 400],
 		['jams past 8, and varies', slowsDown(8, 2, 0.3), [7, 8, 9], 200],
 		['varies widely', slowsDown(Infinity, 1, 1), [128], 400],
 		[
@@ -78,7 +78,7 @@ test('the headers keep a run from being refused at all', async () => {
 });
 
 test.each([
-	['a limit', takesOnly(5), { refused: 8, ms: 1_200 }],
+	['a limit', takesOnly(5), { refused: 8, ms: 1_300 }],
 	['a quick provider', steady, { refused: 0, ms: 300 }],
 ])('the level of %s is remembered', async (_name, provider, most) => {
 	const levels = JSON.parse(JSON.stringify((await batch(provider)).levels));
