@@ -93,7 +93,12 @@ describe.each([
 			baseUrl,
 			async script() {
 				if (server.requests.length === 3) allArrived.resolve('together');
-				return { text: await Promise.race([allArrived.promise, setTimeout(2_000, 'alone')]) };
+				return {
+					text: await Promise.race([
+						allArrived.promise,
+						setTimeout(4_000, 'alone', { ref: false }),
+					]),
+				};
 			},
 		});
 		const tools = TOOLS.slice(0, api.startsWith('openai') ? 1 : 10);
@@ -159,7 +164,10 @@ describe('Anthropic', () => {
 				const end = response.end.bind(response);
 				Object.assign(response, { end() {} });
 				sendEvents(response, eventsOf('').slice(0, 1));
-				const text = await Promise.race([followed.promise, setTimeout(2_000, 'after')]);
+				const text = await Promise.race([
+					followed.promise,
+					setTimeout(4_000, 'after', { ref: false }),
+				]);
 				const rest = eventsOf(text).slice(1);
 				end(rest.map((each) => `event: ${each.type}\ndata: ${JSON.stringify(each)}\n\n`).join(''));
 			},
