@@ -175,7 +175,7 @@ export const board = z.object({
 	entries: z.record(z.string(), entry),
 	requests: z.record(z.string(), request),
 	/** How each call ended that somebody was asked about. They outlast the run, for its links. */
-	outcomes: z.record(z.string(), callOutcome),
+	outcomes: z.record(z.string(), callOutcome.readonly()),
 	standingVotes: z.array(z.object({ runId: z.string(), toolKey: z.string(), vote })),
 	/** By call id, the server's last word on each task that runs. */
 	tasks: z.record(z.string(), progress.nullable()),
@@ -242,9 +242,10 @@ export function close(
 }
 
 /** Has the calls of a board that is to be stored share the read-only parts in which they are equal. */
-export function shareAlikeEntries({ entries }: Board): Promise<void> {
+export async function shareAlikeEntries({ entries, outcomes }: Board): Promise<void> {
 	const share = sharing();
-	return eachInTurn(Object.values(entries), (each) => {
+	await eachInTurn(Object.keys(outcomes), (id) => (outcomes[id] = share(outcomes[id])));
+	await eachInTurn(Object.values(entries), (each) => {
 		each.call = share(each.call);
 		if (!('posting' in each)) return;
 		const at = each.posting;

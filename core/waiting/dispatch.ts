@@ -7,6 +7,7 @@ import { fingerprint, isReadOnly } from '../mcp/catalog';
 import { memo } from '../memo';
 import { callsOf, openCalls } from '../run/state';
 import type { Asked } from '../run/work';
+import { type Share, sharing } from '../sharing';
 import { shorten } from '../text';
 import { eachInTurn } from '../timeLimit';
 import type { OfferedTool } from '../tools/toolbox';
@@ -103,12 +104,14 @@ export function waitingCalls({ question }: Asked): Call[] {
 	return openCalls(question).filter((call) => call.state === 'waiting' || openRequestOf(call));
 }
 
-function sendNewCalls(asked: Asked, board: Board): Outgoing[] {
+function sendNewCalls(asked: Asked, board: Board, share: Share): Outgoing[] {
 	const unsent = waitingCalls(asked).filter(({ id }) => !entryOf(board, id));
 	return unsent.map((call, position) => {
 		board.entries[call.id] = { stage: 'sent', call: dispatchedAs(asked, call) };
-		const report = position === 0 && { finishedCalls: takeFinished(asked) };
-		return { question: asked.index, approval: { ...approvalFor(asked, call), ...report } };
+		const report = position === 0 && { finishedCalls: share(takeFinished(asked)) };
+		const approval = approvalFor(asked, call);
+		const fixedArgNames = share(approval.fixedArgNames);
+		return { question: asked.index, approval: { ...approval, fixedArgNames, ...report } };
 	});
 }
 
@@ -140,7 +143,8 @@ export function callsOnBranch(asked: Asked, board: Board): Call[] {
 /** Puts the calls that need a decision on the Approval branch. Any item that is on it leads to another pass. */
 export async function dispatch(questions: Asked[], board: Board): Promise<Outgoing[]> {
 	const outgoing: Outgoing[] = [];
-	await eachInTurn(questions, (asked) => outgoing.push(...sendNewCalls(asked, board)));
+	const share = sharing();
+	await eachInTurn(questions, (asked) => outgoing.push(...sendNewCalls(asked, board, share)));
 	const isBranchBusy = questions.some((asked) => callsOnBranch(asked, board).length > 0);
 	return isBranchBusy ? outgoing : resendOneCall(questions, board);
 }

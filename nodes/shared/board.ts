@@ -2,9 +2,13 @@ import type { IExecuteContextData } from 'n8n-workflow';
 import { Fault } from '../../core/fault';
 import { STATE_VERSION } from '../../core/run/state';
 import { assertStoredShape } from '../../core/storedShape';
+import { giveWay } from '../../core/timeLimit';
 import { type Board, board as boardShape, emptyBoard } from '../../core/waiting/board';
 import type { AnyContext } from './internals/nodeContext';
 import { executionContexts } from './internals/storedExecution';
+
+/** Every node opens the board, but only what n8n has just read from its database can be unsound. */
+const checked = new WeakSet<Board>();
 
 export function assertNotNewer(version: unknown): void {
 	if (Number(version) <= STATE_VERSION) return;
@@ -17,7 +21,8 @@ export function storedBoard({ flow }: IExecuteContextData): Board | undefined {
 	if (!stored) return undefined;
 	assertNotNewer(stored.version);
 	if (stored.version === 2) Object.assign(stored, { version: 3, tasks: {}, poll: null });
-	assertStoredShape(boardShape, stored);
+	if (!checked.has(stored)) assertStoredShape(boardShape, stored);
+	checked.add(stored);
 	return stored;
 }
 
@@ -27,9 +32,10 @@ export function hasAgentRun(context: AnyContext): boolean {
 
 /** The execution's board. Whichever of our nodes first meets state from an older release migrates it here. */
 export async function openBoard(context: AnyContext): Promise<Board> {
+	await giveWay();
 	const contexts = executionContexts(context);
 	const stored = storedBoard(contexts);
-	if (stored) return stored;
+	if (stored) return giveWay().then(() => stored);
 	const board = emptyBoard(context.getExecutionId());
 	if (hasAgentRun(context))
 		(await import('./version1Execution')).migrateVersion1Execution(context, board);

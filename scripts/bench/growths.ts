@@ -48,9 +48,9 @@ export const GROWTHS: Growth[] = [
 		side: ourAgent({ approves }),
 	},
 	{
-		name: 'Approved calls in turn, with results of 1 MB',
+		name: 'Results of 1 MB in a parked execution',
 		size: 2,
-		work: (turns) => ({ items: 1, turns, resultBytes: 1_000_000 }),
+		work: (turns) => ({ items: 1, turns: turns + 1, resultBytes: 1_000_000, weighsLastWait: true }),
 		side: ourAgent({ approves }),
 	},
 	{

@@ -31,6 +31,8 @@ export interface Work {
 	/** The time of a call grows with the square of the calls under way, once they are more than this. */
 	mcpCapacity?: number;
 	resultBytes?: number;
+	/** `storedBytes` is then of the execution as it waits for its last approval, and not as it ends. */
+	weighsLastWait?: boolean;
 	extraTools?: number;
 	/** Real servers whose tools are offered too. With them, the model bills as its provider documents. */
 	catalogs?: string[];
@@ -46,6 +48,8 @@ export interface Rig {
 	bridge: Listening;
 	/** When each decision was sent. */
 	clicks: number[];
+	/** The size of each execution at its last wait, if the work asks for that. */
+	parkedBytes: number[];
 }
 
 export interface Sample {
@@ -162,6 +166,11 @@ async function untilParked(n8n: N8n, { link }: Mail): Promise<void> {
 	});
 }
 
+async function parkedSize(n8n: N8n, { link }: Mail): Promise<number> {
+	const [id] = link.split('/webhook-waiting/')[1].split('/');
+	return (await n8n.reaches(id, ['waiting'])).storedBytes;
+}
+
 /** Of the main process and the workers together. From /proc, so only on Linux. */
 function usageOf({ main, workers }: N8n): { cpuMs: number; residentMb: number } {
 	if (process.platform !== 'linux') return { cpuMs: NaN, residentMb: NaN };
@@ -215,7 +224,7 @@ async function sample(rig: Rig, work: Work, canvas: Canvas): Promise<Sample> {
 		handshakes: server.count('initialize'),
 		lists: server.count('tools/list'),
 		mails: inbox.mails.length,
-		storedBytes: execution.storedBytes,
+		storedBytes: rig.parkedBytes.pop() ?? execution.storedBytes,
 		requestBytes: Math.max(0, ...model.requests.map(({ bytes }) => bytes)),
 		billedTokens: model.requests.reduce((sum, { bill }) => sum + (bill?.billed ?? 0), 0),
 		clickMs: median(clicks.map((at, n) => (server.calls[n]?.at ?? NaN) - at)),
@@ -232,15 +241,19 @@ export async function measure(
 	{ runs = 5, warmUps = 2, clickPauseMs = 0, modern = false } = {},
 ): Promise<Sample> {
 	const clicks: number[] = [];
+	const parkedBytes: number[] = [];
 	const inTurn = pLimit(1);
 	const onMail = (mail: Mail): void =>
 		void inTurn(async () => {
 			if (work.approvers) await untilParked(n8n, mail);
+			if (work.weighsLastWait && clicks.length + 1 === work.turns)
+				parkedBytes.push(await parkedSize(n8n, mail));
 			await approve(mail, clicks, clickPauseMs);
 		});
 	const rig = {
 		n8n,
 		clicks,
+		parkedBytes,
 		server: await startMcpServer({
 			tools: tools(work),
 			intercept: delayFor(work),

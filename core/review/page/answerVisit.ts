@@ -1,6 +1,7 @@
 import { Fault } from '../../fault';
 import { tryParseJson } from '../../json';
 import { LIMITS, MEGABYTE } from '../../limits';
+import { giveWay } from '../../timeLimit';
 import type { Board, Request } from '../../waiting/board';
 import { castBallot } from '../../waiting/ballot';
 import { awaitedCalls, type Decision, earlierReports, requestOf } from '../../waiting/requests';
@@ -225,6 +226,7 @@ export async function answerVisit(visit: Visit, board: Board): Promise<Reply> {
 			request.ownVote ?? undefined,
 		);
 	}
+	await giveWay();
 	const { member } = link;
 	const slots = member ? inTime.filter(({ barredIds }) => !barredIds.includes(member)) : inTime;
 	if (slots.length === 0) return refusal(visit, 'excluded');
