@@ -1,7 +1,7 @@
 import { callOf, locate } from '../n8n/workflow';
 import { BRIDGE_TOKEN, EVERYTHING } from '../standIns/bridge';
 import type { Side, Work } from './rig';
-import { EXPECTED, ourAgent, ourConnector } from './sides';
+import { EXPECTED, ourAgent, ourConnector, throughChatModel, throughPortal } from './sides';
 
 const approves = true;
 
@@ -28,6 +28,36 @@ export const GROWTHS: Growth[] = [
 		size: 100,
 		work: (items) => ({ items, turns: 2 }),
 		side: ourAgent(),
+	},
+	{
+		name: 'Questions through a Chat Model node',
+		size: 100,
+		work: (items) => ({ items, turns: 2 }),
+		side: throughChatModel,
+	},
+	{
+		name: 'Questions whose 2 calls are writes, with the journal',
+		size: 100,
+		work: (items) => ({ items, turns: 2, writes: true }),
+		side: ourAgent(),
+	},
+	{
+		name: 'Questions with a chart each',
+		size: 10,
+		work: (items) => ({
+			items,
+			turns: 1,
+			draws: true,
+			countRight: (outputs) => outputs.filter(({ chart }) => chart).length,
+		}),
+		side: ourAgent({ options: { drawCharts: true } }),
+	},
+	{
+		name: 'Calls whose server asks for input',
+		size: 20,
+		work: (items) => ({ items, turns: 1, asks: true }),
+		side: ourAgent(),
+		modern: true,
 	},
 	{
 		name: 'Tools on the server',
@@ -66,10 +96,16 @@ export const GROWTHS: Growth[] = [
 		side: ourConnector(),
 	},
 	{
-		name: 'Calls in a round',
+		name: 'Calls in a round, with its page',
 		size: 100,
-		work: (items) => ({ items, turns: 1 }),
+		work: (items) => ({ items, turns: 1, opensPage: true }),
 		side: ourAgent({ approves }),
+	},
+	{
+		name: 'Calls in a round, with its page, through the portal',
+		size: 100,
+		work: (items) => ({ items, turns: 1, opensPage: true }),
+		side: throughPortal,
 	},
 	{
 		name: 'Votes: an approver for every 10 calls',

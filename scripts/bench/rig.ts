@@ -4,7 +4,7 @@ import type { IDataObject } from 'n8n-workflow';
 import pLimit from 'p-limit';
 import type { N8n } from '../n8n/instance';
 import type { Canvas } from '../n8n/workflow';
-import { openLink } from '../standIns/approver';
+import { decide, openLink } from '../standIns/approver';
 import { startBridge } from '../standIns/bridge';
 import { type Listening, sendJson, until } from '../standIns/http';
 import { type Inbox, type Mail, startInbox } from '../standIns/inbox';
@@ -34,6 +34,14 @@ export interface Work {
 	/** `storedBytes` is then of the execution as it waits for its last approval, and not as it ends. */
 	weighsLastWait?: boolean;
 	extraTools?: number;
+	/** The tool is not marked read-only, so each call is entered in the journal. */
+	writes?: boolean;
+	/** The server asks for a confirmation in each call, which needs revision 2026-07-28. */
+	asks?: boolean;
+	/** The model draws a chart before it answers. */
+	draws?: boolean;
+	/** The approver opens the page before voting. */
+	opensPage?: boolean;
 	/** Real servers whose tools are offered too. With them, the model bills as its provider documents. */
 	catalogs?: string[];
 	/** For work whose output is not the value of each item's keys. */
@@ -73,13 +81,44 @@ export interface Sample {
 export const median = (values: number[]): number =>
 	values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)] ?? 0;
 
-function tools({ resultBytes = 0, extraTools = 0, catalogs = [] }: Work): ServedTool[] {
+const CONFIRMATION = {
+	resultType: 'input_required',
+	inputRequests: {
+		sure: {
+			method: 'elicitation/create',
+			params: { message: 'Go on?', requestedSchema: { type: 'object', properties: {} } },
+		},
+	},
+};
+const TOTAL = 97_470;
+const CHART = {
+	type: 'bar',
+	title: 'Sales',
+	labels: ['North'],
+	datasets: [{ label: 'Total', data: [TOTAL] }],
+};
+
+function tools({
+	resultBytes = 0,
+	extraTools = 0,
+	catalogs = [],
+	writes,
+	asks,
+	draws,
+}: Work): ServedTool[] {
 	const lookup: ServedTool = {
 		name: 'lookup',
 		description: 'Looks up the value of a key.',
-		annotations: { readOnlyHint: true },
+		annotations: { readOnlyHint: !writes },
 		inputSchema: { type: 'object', properties: { key: { type: 'string' } }, required: ['key'] },
-		run: ({ key }) => `value-of-${key};`.padEnd(resultBytes, ` ${key} filler`),
+		run({ key }, { sdk }) {
+			const { mcpReq } = sdk.request as { mcpReq: { inputResponses?: object } };
+			if (asks && !mcpReq.inputResponses) return CONFIRMATION;
+			const value = `value-of-${key};`;
+			return draws
+				? JSON.stringify({ value, total: TOTAL })
+				: value.padEnd(resultBytes, ` ${key} filler`);
+		},
 	};
 	const field = (n: number): [string, object] => [
 		`field_${n}`,
@@ -95,13 +134,14 @@ function tools({ resultBytes = 0, extraTools = 0, catalogs = [] }: Work): Served
 
 /** The same model for both sides: it looks up its own keys, then answers with what it was told. */
 function step(
-	{ turns = 0 }: Work,
+	{ turns = 0, draws }: Work,
 	{ question, turn, results, tools: offered }: Conversation,
 ): Step {
 	const searches = offered[0].name === 'find_tools';
 	if (searches && turn === 0)
 		return { calls: [{ name: 'find_tools', args: { query: 'look up the value of a key' } }] };
 	const done = turn - Number(searches);
+	if (draws && done === turns) return { calls: [{ name: 'draw_chart', args: CHART }] };
 	if (done >= turns)
 		return {
 			text: results
@@ -248,7 +288,9 @@ export async function measure(
 			if (work.approvers) await untilParked(n8n, mail);
 			if (work.weighsLastWait && clicks.length + 1 === work.turns)
 				parkedBytes.push(await parkedSize(n8n, mail));
-			await approve(mail, clicks, clickPauseMs);
+			if (work.opensPage) await (await openLink(mail.link)).text();
+			if (work.asks) await decide(mail.link, 'accept', { input: {} });
+			else await approve(mail, clicks, clickPauseMs);
 		});
 	const rig = {
 		n8n,

@@ -1,4 +1,6 @@
+import { randomUUID } from 'node:crypto';
 import { callOf, Canvas, locate } from '../n8n/workflow';
+import { until } from '../standIns/http';
 import { type Api, MODEL_NAME } from '../standIns/models/scriptedModel';
 import type { Rig, Side } from './rig';
 
@@ -20,11 +22,13 @@ export function ourAgent({
 	options = {},
 	toEmail = ADDRESSES.toEmail,
 	api = 'openaiChat' as Api,
+	provider = '',
+	waitOptions = {},
 } = {}): Side {
 	return async (rig) => {
 		const { n8n, server, inbox } = rig;
 		const parameters = {
-			provider: rig.model.through(api).provider,
+			provider: provider || rig.model.through(api).provider,
 			model: locate(MODEL_NAME),
 			question: '={{ $json.question }}',
 			options: { maxSteps: MOST_STEPS, ...options },
@@ -39,7 +43,7 @@ export function ourAgent({
 				credentials: await n8n.credential('mcpInsightServerApi', { url: server.url }),
 			})
 			.add('Wait', 'our.waitForApproval', {
-				parameters: { ...ADDRESSES, toEmail, timeout: TIMEOUT_SECONDS },
+				parameters: { ...ADDRESSES, toEmail, timeout: TIMEOUT_SECONDS, options: waitOptions },
 				credentials: await n8n.credential('smtp', inbox.credential),
 			})
 			.connect('Items', 'Agent')
@@ -49,6 +53,15 @@ export function ourAgent({
 			.connect('Wait', 'Agent');
 	};
 }
+
+export const throughPortal: Side = async (rig) => {
+	const path = randomUUID();
+	const portal = { webhookId: path, parameters: { path } };
+	await rig.n8n.publish(new Canvas().add('Portal', 'our.approvalPortal', portal).workflow);
+	const portalUrl = `${rig.n8n.url}/webhook/${path}`;
+	await until('the portal', async () => (await fetch(`${portalUrl}?probe`)).ok);
+	return ourAgent({ approves: true, waitOptions: { portalUrl } })(rig);
+};
 
 interface ModelNode {
 	type: string;
@@ -67,6 +80,16 @@ export const anthropicNode = (promptCaching: '5m' | 'disabled'): ModelNode => ({
 	api: 'anthropic',
 	parameters: { options: { promptCaching } },
 });
+
+export const throughChatModel: Side = async (rig) => {
+	const { type, api, parameters } = openaiNode(false);
+	return (await ourAgent({ provider: 'chatModel' })(rig))
+		.add('Model', type, {
+			parameters: { model: locate(MODEL_NAME), ...parameters },
+			credentials: await modelCredential(rig, api),
+		})
+		.connect('Model', 'Agent', 0, 'ai_languageModel');
+};
 
 export function builtInAgent(
 	version: string,
