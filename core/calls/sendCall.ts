@@ -40,7 +40,8 @@ async function nextStep(
 		};
 	const { tool } = work.toolbox.toolOf(call);
 	const onProgress = progressReporter(work, call);
-	if (call.state === 'ready') return source.call(tool, args, onProgress);
+	if (call.state === 'ready')
+		return source.call(tool, args, onProgress, call.permit.by !== 'policy');
 	if (!source.carryOn) throw new Error('its tool node was replaced while it ran');
 	const answers = call.on.kind === 'input' ? call.on.answers : {};
 	const from = { continuation: call.continuation, answers, onUnusedAnswer };

@@ -13,7 +13,7 @@ import type { Caller, Repeat } from './calling/caller';
 import { finishCall } from './calling/finishCall';
 import { ToolCall } from './calling/toolCall';
 import type { CallStep, InputAnswer, InputRequest, OnProgress, Resumption } from './callStep';
-import { type Catalog, readCatalog, type Tool } from './catalog';
+import { type Catalog, isReadOnly, readCatalog, type Tool } from './catalog';
 import { addressOf } from './config/server';
 import type { Endpoint } from './endpoint';
 import { negotiate } from './negotiate';
@@ -93,9 +93,15 @@ export class ServerClient {
 		return this.redacted(entries.filter(isObject).map(withoutNulls));
 	}
 
-	async call(tool: Tool, args: JsonObject, onProgress?: OnProgress): Promise<CallStep> {
+	async call(
+		tool: Tool,
+		args: JsonObject,
+		onProgress?: OnProgress,
+		wasApproved = false,
+	): Promise<CallStep> {
 		await this.awaitRecovery();
-		return this.step((caller) => new ToolCall(caller, tool, args, onProgress).start());
+		const isPlainRead = isReadOnly(tool) && !wasApproved;
+		return this.step((caller) => new ToolCall(caller, tool, args, onProgress).start(), isPlainRead);
 	}
 
 	carryOn(
@@ -166,16 +172,16 @@ export class ServerClient {
 		});
 	}
 
-	private throttle<Result>(onlyIfNoEffect: boolean): Throttle<Result> {
+	private throttle<Result>(onlyIfNoEffect: boolean, isPlainRead = false): Throttle<Result> {
 		if (!this.limiter) return unthrottled;
 		const { requestMs: timeoutMs, retries } = this.endpoint.timing;
 		const hasRetryCap = retries !== undefined;
-		return this.limiter.throttle({ timeoutMs, hasRetryCap, onlyIfNoEffect });
+		return this.limiter.throttle({ timeoutMs, hasRetryCap, onlyIfNoEffect, isPlainRead });
 	}
 
 	/** The server may have gone down while the call waited for room. */
-	private callThrottle<Result>(): Throttle<Result> {
-		const throttle = this.throttle<Result>(true);
+	private callThrottle<Result>(isPlainRead: boolean): Throttle<Result> {
+		const throttle = this.throttle<Result>(true, isPlainRead);
 		let isFirst = true;
 		return (attempt, turn) =>
 			throttle(attempt, async () => {
@@ -220,7 +226,10 @@ export class ServerClient {
 		}
 	}
 
-	private async step(take: (caller: Caller) => Promise<CallStep>): Promise<CallStep> {
+	private async step(
+		take: (caller: Caller) => Promise<CallStep>,
+		isPlainRead = false,
+	): Promise<CallStep> {
 		const { slot, clock, signal } = this.options;
 		signal?.addEventListener('abort', slot.cancelUnfinishedCalls);
 		return this.whileInUse(() =>
@@ -233,7 +242,7 @@ export class ServerClient {
 					this.withSession(
 						use,
 						repeat,
-						repeat === 'ifNoEffect' ? this.callThrottle() : unthrottled,
+						repeat === 'ifNoEffect' ? this.callThrottle(isPlainRead) : unthrottled,
 					),
 				redacted: (value) => this.redacted(value),
 			}),

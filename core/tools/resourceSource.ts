@@ -14,14 +14,14 @@ export function withResources(source: ToolSource, client: ServerClient): ToolSou
 			const { capabilities } = await client.handshake();
 			return withResourceTools(catalog, capabilities.includes('resources'));
 		}),
-		async call(tool, args, onProgress) {
+		async call(tool, args, ...rest) {
 			switch (tool.name) {
 				case LIST_RESOURCES.name:
 					return { kind: 'result', result: await listResources(client, asText(args.contains)) };
 				case READ_RESOURCE.name:
 					return { kind: 'result', result: await readResourceAsResult(client, asText(args.uri)) };
 				default:
-					return source.call(tool, args, onProgress);
+					return source.call(tool, args, ...rest);
 			}
 		},
 	};

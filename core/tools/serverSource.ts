@@ -14,7 +14,7 @@ export function serverSource(client: ServerClient): ToolSource {
 		description: config.description,
 		address: addressOf(config),
 		catalog: sharedCatalog(() => client.listTools()),
-		call: (tool, args, onProgress) => client.call(tool, args, onProgress),
+		call: (...request) => client.call(...request),
 		carryOn: (tool, args, from, onProgress) => client.carryOn(tool, args, from, onProgress),
 		listWarnings: client.listWarnings,
 		instructions: async () => (await client.handshake()).instructions,

@@ -12,7 +12,12 @@ export interface ToolSource {
 	address: string;
 	/** Lists at most once a pass. */
 	catalog(): Promise<Catalog>;
-	call(tool: Tool, args: JsonObject, onProgress?: OnProgress): Promise<CallStep>;
+	call(
+		tool: Tool,
+		args: JsonObject,
+		onProgress?: OnProgress,
+		wasApproved?: boolean,
+	): Promise<CallStep>;
 	/** Takes the next step of a call whose last step was not its result. */
 	carryOn?(
 		tool: Tool,

@@ -22,7 +22,7 @@ export const scattered = (ms, spread, random) =>
  */
 export async function batch(provider, options = {}) {
 	const { questions = 100, turns = 3, fixed, cap, retries, levels = {}, seed = 1 } = options;
-	const { timeoutMs = 300_000, onlyIfNoEffect, requestsPerMinute } = options;
+	const { timeoutMs = 300_000, onlyIfNoEffect, isPlainRead, requestsPerMinute } = options;
 	const clock = fakeClock();
 	const answer = provider();
 	const random = seeded(seed * 7_919_777);
@@ -55,6 +55,7 @@ export async function batch(provider, options = {}) {
 	const sending = {
 		timeoutMs,
 		onlyIfNoEffect,
+		isPlainRead,
 		hasRetryCap: retries !== undefined,
 		allowanceAfter: (left) => left,
 	};

@@ -147,11 +147,12 @@ test('a Retry-After holds the requests that wait for room, too', async () => {
 	expect(times.filter((at) => at > 0 && at < 30_000)).toEqual([]);
 });
 
-test('a server that loses calls when it is crowded is crowded only once', async () => {
-	const lostOf = async (questions) =>
-		(await batch(takesOnly(20, refusal(503)), { questions, turns: 1, onlyIfNoEffect: true }))
-			.failed;
-	expect(await lostOf(2_000)).toBe(await lostOf(100));
+test.each([
+	['reads', true],
+	['calls that cannot be sent again', false],
+])('a server that answers 503 when it is crowded costs no %s', async (_name, isPlainRead) => {
+	const work = { questions: 500, turns: 1, onlyIfNoEffect: true, isPlainRead };
+	expect((await batch(takesOnly(20, refusal(503)), work)).failed).toBe(0);
 });
 
 /** Counts how many of its calls overlap. */

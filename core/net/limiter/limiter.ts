@@ -32,6 +32,8 @@ export interface Sending<Result> {
 	hasRetryCap: boolean;
 	/** It cannot be sent again after a fault that leaves its outcome open. */
 	onlyIfNoEffect?: boolean;
+	/** Nobody approved it and it changes nothing, so it may be sent again after a 503 that crowding caused. */
+	isPlainRead?: boolean;
 	/** How many more such requests the reply says that the account may send, if it says so. */
 	allowanceAfter?(result: Result): number | undefined;
 }
@@ -61,7 +63,7 @@ interface Sent {
 /** Bounds the requests that are under way to one model or server, at a level that it finds itself. */
 export class Limiter {
 	private readonly slowdown: SlowdownWatch;
-	private readonly queue: Array<() => void> = [];
+	private readonly queue: Array<{ most: number; letIn(): void }> = [];
 	/** Refused requests, which wait to learn whether others get through. */
 	private readonly refused: Array<(othersGotThrough: boolean) => void> = [];
 	/** Those under way, and those that wait for their `turn`. */
@@ -94,7 +96,7 @@ export class Limiter {
 		turn?: () => Promise<void>,
 	): Promise<Result> {
 		for (let repeats = 0; ; repeats++) {
-			await this.enter(repeats > 0, turn);
+			await this.enter(sending, repeats > 0, turn);
 			const sent = this.noteSent();
 			try {
 				const result = await attempt();
@@ -109,10 +111,16 @@ export class Limiter {
 		}
 	}
 
-	private async enter(isRepeat: boolean, turn?: () => Promise<void>): Promise<void> {
-		await new Promise<void>((resolve) => {
-			if (isRepeat) this.queue.unshift(resolve);
-			else this.queue.push(resolve);
+	private async enter(
+		sending: Sending<never>,
+		isRepeat: boolean,
+		turn?: () => Promise<void>,
+	): Promise<void> {
+		// What could not be sent again is never risked in the search for a higher level.
+		const most = sending.onlyIfNoEffect && !sending.isPlainRead ? this.start : Infinity;
+		await new Promise<void>((letIn) => {
+			if (isRepeat) this.queue.unshift({ most, letIn });
+			else this.queue.push({ most, letIn });
 			this.admit();
 		});
 		try {
@@ -125,9 +133,9 @@ export class Limiter {
 	}
 
 	private admit(): void {
-		while (this.queue.length > 0 && this.admitted < this.room) {
+		while (this.queue.length > 0 && this.admitted < Math.min(this.room, this.queue[0].most)) {
 			this.admitted++;
-			this.queue.shift()?.();
+			this.queue.shift()?.letIn();
 		}
 	}
 
@@ -172,7 +180,7 @@ export class Limiter {
 		if (isRefusal(fault)) this.noteRefusal(sent, fault.details.retryAfterMs);
 		else if (OVERLOAD.includes(fault.code) && this.level.value > this.start) {
 			this.lower(this.start);
-			// Each try at a higher level could lose more calls.
+			// Each try at a higher level could cost more calls.
 			if (onlyIfNoEffect) this.level.heldReplies = Number.MAX_SAFE_INTEGER;
 		}
 		if (this.underWay === 0) for (const tell of this.refused.splice(0)) tell(false);
@@ -207,6 +215,7 @@ export class Limiter {
 	}
 
 	private async wasCrowdedOut(sent: Sent, fault: Fault, sending: Sending<never>): Promise<boolean> {
+		if (sending.isPlainRead && fault.details.status === 503 && sent.load > this.start) return true;
 		const isPlainRefusal = isRefusal(fault) && !fault.details.retryAfterMs;
 		if (!isPlainRefusal || !isSafeToRepeat(fault, sending.onlyIfNoEffect)) return false;
 		if (this.replies > sent.repliesBefore) return true;
