@@ -150,7 +150,10 @@ export function connectModel(source: ModelSource, options: ModelOptions): Model 
 		async reply(settings, asking) {
 			const rules = (await adapter()).cacheRules(settings);
 			const prefixes = rules ? cacheablePrefixes(settings.model, asking, rules) : [];
-			return ahead.send(prefixes, (onBegun) => reply(settings, { ...asking, onBegun }));
+			// A question that has results has sent its prefix before.
+			const hasResults = asking.messages.some(({ role }) => role === 'results');
+			const usedAt = hasResults ? pacer.earlierRequestAt : undefined;
+			return ahead.send(prefixes, (onBegun) => reply(settings, { ...asking, onBegun }), usedAt);
 		},
 		listModels: () => send('', (loaded) => loaded.listModels()),
 	};

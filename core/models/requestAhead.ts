@@ -17,14 +17,17 @@ export class RequestAhead {
 
 	constructor(private readonly clock: Clock) {}
 
-	/** `request` is given `onBegun` only if it goes ahead. */
+	/** `request` is given `onBegun` only if it goes ahead. `usedAt` is when an earlier pass sent the prefixes. */
 	async send<Result>(
 		prefixes: string[],
 		request: (onBegun?: () => void) => Promise<Result>,
+		usedAt?: number,
 	): Promise<Result> {
 		const holdUntil = this.clock.now() + LONGEST_HOLD_MS;
 		const own = new Map<string, Entry>();
 		for (const prefix of prefixes) {
+			if (usedAt !== undefined && !this.entries.has(prefix))
+				this.entries.set(prefix, { state: 'readable', usedAt });
 			while (this.entries.get(prefix)?.state === 'beingWritten') await this.hold(prefix, holdUntil);
 			const entry = this.entries.get(prefix);
 			if (entry?.state === 'readable' && this.clock.now() - entry.usedAt < LIFETIME_MS) {

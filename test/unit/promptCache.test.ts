@@ -8,6 +8,8 @@ import {
 	sendEvents,
 } from '../../scripts/standIns/models/scriptedModel';
 import { anthropic } from '../../scripts/standIns/models/anthropic';
+import { systemClock } from '../../core/clock';
+import { Pacer } from '../../core/models/pacer';
 import { accepted, loopWith, memorySource, modelAt, route } from '../support/core';
 import { object, scriptedModel, text } from '../support/servers';
 
@@ -37,15 +39,22 @@ async function provider(api, { script = slowly, baseUrl } = {}) {
 		send: (url, ...rest) =>
 			route.network.send(new URL(url.pathname + url.search, server.url), ...rest),
 	};
-	const connect = () => modelAt(api, baseUrl ?? server.through(api).baseUrl, { network });
+	const clock = { ...systemClock, now: () => Date.now() + time.now };
+	const connect = (pace) =>
+		modelAt(api, baseUrl ?? server.through(api).baseUrl, {
+			network,
+			pacer: new Pacer(clock, Infinity, pace),
+			clock,
+		});
 	async function start({ tools = TOOLS, systemPrompts = [], ...setup } = {}) {
-		let model = connect();
+		const pace = { nextRequestAt: 0 };
+		let model = connect(pace);
 		const sources = [memorySource('S', tools)];
 		const host = { model: async () => model };
 		const loop = await loopWith({ api, sources, host, settings: { approval: 'never' }, ...setup });
 		systemPrompts.forEach((each, n) => (loop.run.questions[n].systemPrompt = each));
 		const waiting = await loop.pass();
-		const acceptAll = () => ((model = connect()), loop.pass(waiting.map(accepted)));
+		const acceptAll = () => ((model = connect(pace)), loop.pass(waiting.map(accepted)));
 		return { answers: loop.answers, acceptAll };
 	}
 	const bills = () => server.requests.map(({ bill }) => bill);
@@ -153,6 +162,24 @@ describe('Anthropic', () => {
 			expect(misses()).toBe(count);
 		},
 	);
+
+	test('after a short wait, no question is held back', async () => {
+		const allArrived = Promise.withResolvers();
+		const { start, server, time, misses } = await provider('anthropic', {
+			async script(conversation) {
+				if (server.requests.length <= 3) return slowly(conversation);
+				if (server.requests.length === 6) allArrived.resolve('together');
+				const alone = setTimeout(1_000, 'alone', { ref: false });
+				return { text: await Promise.race([allArrived.promise, alone]) };
+			},
+		});
+		const questions = questionsOf(3, 'tool_0');
+		const { acceptAll, answers } = await start({ questions, settings: {} });
+		time.now += 4 * MINUTE;
+		await acceptAll();
+		expect(answers().map(({ output }) => output)).toEqual(Array(3).fill('together'));
+		expect(misses()).toBe(1);
+	});
 
 	test('the others leave as soon as the first reply begins', async () => {
 		const followed = Promise.withResolvers();
