@@ -11,7 +11,7 @@ import { attributeOutputTo } from '../shared/internals/nodeContext';
 import type { Bypassing } from '../../core/waiting/admitCalls';
 
 /** A node before this one may have set them, and they must not pass for an approver's. */
-const DECISION_FIELDS = [
+export const DECISION_FIELDS = [
 	'decision',
 	'approver',
 	'decidedAt',
