@@ -77,7 +77,7 @@ export const serverOptions: INodeProperties[] = [
 		'retries',
 		'Retries',
 		DEFAULTS.serverRetries,
-		'The most times to repeat a failed request. Without this option, an agent that has started waits about a minute for a server that is down. A call that may have reached the server is never repeated.',
+		'The most times to repeat a failed request. Without this option, an agent that has started waits about a minute for a server that is down. A call that may have run is never repeated.',
 		0,
 	),
 	numberOption(
