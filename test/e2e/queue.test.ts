@@ -91,8 +91,12 @@ async function replace(worker) {
 		expect((await n8n.finished(id)).status).toMatch(/error|crashed/);
 
 		const retry = await n8n.rest('POST', `/executions/${id}/retry`, {});
-		const rows = (await n8n.finished(retry.id)).json('Agent').flatMap(({ toolCalls }) => toolCalls);
-		expect(rows).toMatchObject([{ tool: 'pay', outcome: 'unknown' }]);
+		const retried = await n8n.finished(retry.id);
+		// If the queue notices the death before the new worker has started, n8n discards the execution's data.
+		const wasDiscarded = /processed too many times/.test(retried.error);
+		expect(retried.json('Agent').flatMap(({ toolCalls }) => toolCalls)).toMatchObject(
+			wasDiscarded ? [] : [{ tool: 'pay', outcome: 'unknown' }],
+		);
 		expect([server.calls.length, flow.inbox.mails.length]).toEqual([1, 1]);
 	});
 });
