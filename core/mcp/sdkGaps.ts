@@ -1,5 +1,10 @@
 import { randomInt } from 'node:crypto';
-import { type Client, isSpecType, type StandardSchemaV1, type Transport } from '@modelcontextprotocol/client';
+import {
+	type Client,
+	isSpecType,
+	type StandardSchemaV1,
+	type Transport,
+} from '@modelcontextprotocol/client';
 import { isObject, type JsonObject, omit, withoutNulls } from '../json';
 import type { Tool } from './catalog';
 

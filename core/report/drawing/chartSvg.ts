@@ -1,4 +1,10 @@
-import { BasicPlatform, Chart, type ChartConfiguration, type ChartItem, registerables } from 'chart.js';
+import {
+	BasicPlatform,
+	Chart,
+	type ChartConfiguration,
+	type ChartItem,
+	registerables,
+} from 'chart.js';
 import type { ChartData } from '../chart';
 import { ROUND_TYPES } from '../chartKinds';
 import { wrap } from './font';
@@ -37,7 +43,12 @@ export function chartSvg(chart: ChartData): string {
 		type: chart.type,
 		platform: BasicPlatform,
 		data: { labels: labels.map((lines) => (lines.length > 1 ? lines : lines[0])), datasets },
-		options: { ...options, responsive: false, animation: false, plugins: { ...options.plugins, title } },
+		options: {
+			...options,
+			responsive: false,
+			animation: false,
+			plugins: { ...options.plugins, title },
+		},
 		plugins,
 	};
 	new Chart(context.canvas as unknown as ChartItem, configuration as ChartConfiguration);

@@ -31,7 +31,8 @@ export function* splitTables(text: string): Generator<Piece> {
 	for (const [index, line] of lines.entries()) {
 		const cells = table ? cellsOf(line, table.delimiter) : [];
 		if (cells.length === table?.columns.length) {
-			for (const [place, cell] of cells.entries()) yield { column: table.columns[place], text: cell };
+			for (const [place, cell] of cells.entries())
+				yield { column: table.columns[place], text: cell };
 			continue;
 		}
 		const next = lines[index + 1] ?? '';
