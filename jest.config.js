@@ -12,7 +12,7 @@ module.exports = {
 		{ ...project('e2e'), globalSetup: '<rootDir>/test/support/globalSetup.mjs' },
 	],
 	// Most of an end-to-end test is waiting, some of it for n8n's once-a-minute timer.
-	testTimeout: 300_000,
+	testTimeout: 600_000,
 	maxWorkers: 2,
 	maxConcurrency: 8,
 };
