@@ -12,7 +12,7 @@ import { kept } from '../support/cleanUp';
 import { clientAt, endpointAt } from '../support/core';
 import { httpServer, mcpServer } from '../support/servers';
 
-const tool = (name) => ({ name, inputSchema: { type: 'object' } });
+const tool = (name) => ({ name, annotations: {}, inputSchema: { type: 'object' } });
 const client = (...args) => kept(clientAt(...args));
 const report = (endpoint) => testConnection(async () => endpoint, { clock: systemClock });
 const onCall = (handle) =>

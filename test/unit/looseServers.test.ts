@@ -17,7 +17,7 @@ import { looseServer, resultReply } from '../support/looseServer';
 import { scriptedModel } from '../support/servers';
 
 const TRANSPORTS = ['streamableHttp', 'sse', 'websocket'];
-const TRACK = { name: 'track', inputSchema: { type: 'object' } };
+const TRACK = { name: 'track', annotations: {}, inputSchema: { type: 'object' } };
 const TOKEN = { authentication: 'bearer', token: 'made-up-token' };
 const EVENTS = { 'content-type': 'text/event-stream' };
 const IN_TRANSIT = { content: [{ type: 'text', text: 'in transit' }] };
