@@ -116,7 +116,6 @@ export const call = z.discriminatedUnion('state', [
 
 export type CallIdentity = z.output<typeof identity>;
 export type Call = z.output<typeof call>;
-export type WaitingCall = Extract<Call, { state: 'waiting' }>;
 export type ReadyCall = Extract<Call, { state: 'ready' }>;
 export type BegunCall = Extract<Call, { state: 'begun' }>;
 export type SettledCall = Extract<Call, { state: 'settled' }>;

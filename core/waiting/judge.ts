@@ -12,7 +12,7 @@ import { shownDigest } from './approval';
 import { type Closed, type Entry, entryOf } from './board';
 import { approvalFor, callsOnBranch, inputIdOf, waitingCalls } from './dispatch';
 import { judgeInput } from './judgeInput';
-import { type Returned, type ReturnedCall, type Ruling, rulingDigest } from './returned';
+import { type Returned, type ReturnedCall, ruleNodeOf, type Ruling } from './returned';
 import { takeBack } from './takeBack';
 import { countVotes, type Vote } from './vote';
 
@@ -137,7 +137,7 @@ function judgeCall(work: Work, waiting: Call, returned: ReturnedCall): void {
 	const entry = entryOf(work.host.board, waiting.id);
 	// It only passed through a wait node that is still waiting for its approvers.
 	if (!entry || (entry.stage === 'posted' && !entry.isResent)) return;
-	const { ruling, fromNode, item } = returned;
+	const { ruling, item } = returned;
 	const call = takeBack(work, waiting);
 	const rejection = call.votes.find(({ decision }) => decision === 'reject');
 	if (call.state === 'begun') {
@@ -151,8 +151,7 @@ function judgeCall(work: Work, waiting: Call, returned: ReturnedCall): void {
 	} else if (ruling.kind === 'none' || !isOpenToRules(entry)) {
 		leaveUndecided(work, call, entry, ruling.kind === 'none' ? ruling.error : undefined);
 	} else {
-		const isUnchanged = entry.stage === 'ruled' && entry.ruling === rulingDigest(ruling);
-		applyRule(work, call, isUnchanged ? entry.node : fromNode, ruling, item);
+		applyRule(work, call, ruleNodeOf(entry, returned), ruling, item);
 	}
 }
 

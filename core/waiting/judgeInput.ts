@@ -7,7 +7,7 @@ import { mendArguments } from '../schema/mend';
 import { shownDigest } from './approval';
 import type { Closed, Entry } from './board';
 import { approvalFor } from './dispatch';
-import { isBlank, readArgsObject, type ReturnedCall, rulingDigest } from './returned';
+import { readArgsObject, type ReturnedCall, ruleNodeOf } from './returned';
 
 function decline(work: Work, call: Call, by: string, reason: string | undefined): void {
 	const given = reason ? ` The reason given: ${reason}` : '';
@@ -32,16 +32,11 @@ function accept(work: Work, call: Call, by: string, input: JsonObject): void {
 		);
 }
 
-function applyRule(
-	work: Work,
-	call: Call,
-	entry: Entry,
-	{ ruling, fromNode, item }: ReturnedCall,
-): void {
-	const node =
-		entry.stage === 'ruled' && entry.ruling === rulingDigest(ruling) ? entry.node : fromNode;
+function applyRule(work: Work, call: Call, entry: Entry, returned: ReturnedCall): void {
+	const { ruling, item } = returned;
+	const node = ruleNodeOf(entry, returned);
 	const by = `The rule "${node}"`;
-	const input = isBlank(item.input) ? undefined : readArgsObject(item.input);
+	const input = readArgsObject(item.input);
 	if (ruling.kind === 'reject') decline(work, call, by, ruling.reason);
 	else if (input) accept(work, call, by, input);
 	// A rule that accepts calls was not written to confirm whatever a server may ask.

@@ -4,6 +4,7 @@ import { digest, isDeeperThan, isObject, type JsonObject, tryParseJson } from '.
 import { LIMITS } from '../limits';
 import { describeIssues } from '../storedShape';
 import { asText, excerpt, plainKey } from '../text';
+import type { Entry } from './board';
 
 /** What an item's own fields say of its call. Only a rule's words are taken from there. */
 export type Ruling =
@@ -65,6 +66,11 @@ export function readRuling(item: JsonObject): Ruling {
 
 export function rulingDigest(ruling: Ruling): string {
 	return digest(ruling);
+}
+
+/** The rule that gave a ruling. If a wait node has passed the item on since, that is not the last node. */
+export function ruleNodeOf(entry: Entry, { ruling, fromNode }: ReturnedCall): string {
+	return entry.stage === 'ruled' && entry.ruling === rulingDigest(ruling) ? entry.node : fromNode;
 }
 
 export function readReturned(item: JsonObject, runId: string, fromNode: string): Returned {
