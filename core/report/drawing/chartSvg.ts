@@ -51,6 +51,12 @@ export function chartSvg(chart: ChartData): string {
 		},
 		plugins,
 	};
-	new Chart(context.canvas as unknown as ChartItem, configuration as ChartConfiguration);
-	return context.toSvg();
+	const drawn = new Chart(
+		context.canvas as unknown as ChartItem,
+		configuration as ChartConfiguration,
+	);
+	const svg = context.toSvg();
+	// Chart.js keeps every chart until it is destroyed.
+	drawn.destroy();
+	return svg;
 }
