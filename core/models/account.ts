@@ -25,7 +25,8 @@ const PROTOCOL_HEADERS = ['accept', 'content-type', 'anthropic-version', 'user-a
 async function faultIn(response: Response, label: string, now: number): Promise<Fault | undefined> {
 	if (!response.ok) return sortedFault(label, await errorInRefusal(response, now));
 	if (!response.headers.get('content-type')?.includes('json')) return undefined;
-	const body = tryParseJson(await response.clone().text());
+	const text = await response.clone().text();
+	const body = text.includes('"error"') && tryParseJson(text);
 	return isObject(body) && body.error
 		? replyFault(label, embeddedFault(body.error), now)
 		: undefined;

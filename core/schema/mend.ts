@@ -1,7 +1,7 @@
 import { digest, isObject, type JsonObject } from '../json';
 import { lazy } from '../memo';
 import { asText } from '../text';
-import { validatorOf } from './check';
+import { validatorOf, violationOf } from './check';
 import {
 	containerIn,
 	isNonValue,
@@ -120,7 +120,8 @@ export function mendArguments(
 	options: MendOptions = {},
 ): JsonObject {
 	const validator = validatorOf(schema);
-	if (typeof validator === 'string') return args;
+	// The check is far cheaper than the time limit that mending needs.
+	if (typeof validator === 'string' || !violationOf(schema, args)) return args;
 	try {
 		const mended = validator.explore((subschemas) =>
 			new Mender(options).mend(args, new Place([subschemas.root], subschemas)),
