@@ -49,7 +49,7 @@ function fieldArguments({ context, index }: Item): JsonObject {
 	);
 }
 
-export async function prepareCall(item: Item): Promise<Task> {
+export function readCall(item: Item): () => Promise<Task> {
 	const name = requiredLocator(item, 'tool', 'tool');
 	const isJson = item.context.getNodeParameter('inputMode', item.index, 'fields') === 'json';
 	const args = isJson ? jsonArguments(item) : fieldArguments(item);
@@ -59,6 +59,10 @@ export async function prepareCall(item: Item): Promise<Task> {
 			'Arguments: a whole number is too large to pass on exactly',
 			'Give it as a string.',
 		);
+	return () => prepareCall(item, name, args);
+}
+
+async function prepareCall(item: Item, name: string, args: JsonObject): Promise<Task> {
 	const client = await item.client();
 	const tool = await findTool(client, name);
 	return {

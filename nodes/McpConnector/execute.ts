@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers/promises';
 import type { IDataObject, IExecuteFunctions, INodeExecutionData } from 'n8n-workflow';
 import { systemClock } from '../../core/clock';
 import { cancelledFault, Fault, toFault } from '../../core/fault';
@@ -77,35 +78,39 @@ export async function execute(context: IExecuteFunctions): Promise<INodeExecutio
 		hasFailed ||= result instanceof Fault && result.code !== 'sentEarlier';
 	};
 
-	// Every item's parameters are read first, so that bad input stops the node before any call runs.
-	const tasks: Array<Task & { index: number }> = [];
-	for (const index of context.getInputData().keys()) {
-		const recalled = ledger.recall(index);
-		if (recalled) record(index, recalled);
-		else if (keepsGoing || !hasFailed) {
-			try {
-				const options = optionsAt(index);
-				const client = async (): Promise<ServerClient> => {
-					const made = await clientAt(index, options);
-					clients.add(made);
-					made.limitBy(limiters);
-					return made;
-				};
-				tasks.push({
-					index,
-					...(await operation({
-						context,
-						index,
-						options,
-						client,
-						warn: (warning) => warnings.push(warning),
-					})),
-				});
-			} catch (error) {
-				record(index, toFault(error));
-			}
+	function read(index: number): () => Promise<Task> {
+		try {
+			const options = optionsAt(index);
+			const client = async (): Promise<ServerClient> => {
+				const made = await clientAt(index, options);
+				clients.add(made);
+				made.limitBy(limiters);
+				return made;
+			};
+			const warn = (warning: string): void => void warnings.push(warning);
+			return operation({ context, index, options, client, warn });
+		} catch (error) {
+			return () => Promise.reject(error);
 		}
 	}
+
+	// Every item is prepared first, so that bad input stops the node before any call runs. n8n's
+	// expressions are slow, so later items are read while the first waits for the handshake.
+	const tasks: Array<Task & { index: number }> = [];
+	let preparing = Promise.resolve();
+	for (const index of context.getInputData().keys()) {
+		const recalled = ledger.recall(index);
+		const prepare = recalled || (hasFailed && !keepsGoing) ? undefined : read(index);
+		preparing = preparing.then(async () => {
+			if (recalled) return record(index, recalled);
+			if (!prepare || (hasFailed && !keepsGoing)) return;
+			const task = await prepare().catch(toFault);
+			if (task instanceof Fault) record(index, task);
+			else tasks.push({ index, ...task });
+		});
+		await setImmediate();
+	}
+	await preparing;
 
 	async function run(task: Task & { index: number }): Promise<void> {
 		if (signal?.aborted || (hasFailed && !keepsGoing)) return;

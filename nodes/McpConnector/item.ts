@@ -29,7 +29,8 @@ export interface Task {
 	run(): Promise<Output[]>;
 }
 
-export type Operation = (item: Item) => Promise<Task>;
+/** Reads an item's parameters. What it returns may then ask the server what the task needs. */
+export type Operation = (item: Item) => () => Promise<Task>;
 
 export function requiredLocator({ context, index }: Item, name: string, label: string): string {
 	const value = readLocator(context.getNodeParameter(name, index, ''));

@@ -7,11 +7,14 @@ import { promptArguments, readPrompt, readResource } from '../../core/mcp/conten
 import type { ServerClient } from '../../core/mcp/serverClient';
 import { markChanges } from '../../core/mcp/toolChanges';
 import { rawParameter } from '../shared/expressions';
-import { prepareCall } from './callTool';
+import { readCall } from './callTool';
 import { type Item, jsonArguments, type Operation, type Output, requiredLocator } from './item';
 
 function reading(read: (client: ServerClient, item: Item) => Promise<Output[]>): Operation {
-	return async (item) => ({ mayOverlap: true, run: async () => read(await item.client(), item) });
+	return (item) => async () => ({
+		mayOverlap: true,
+		run: async () => read(await item.client(), item),
+	});
 }
 
 function listing(kind: Parameters<ServerClient['list']>[0]): Operation {
@@ -42,19 +45,21 @@ async function listTools(
 }
 
 export const OPERATIONS: Record<string, Operation> = {
-	'server.test': async ({ client, context }) => ({
-		mayOverlap: true,
-		run: async () => [
-			{
-				json: await testConnection(async () => (await client()).endpoint, {
-					clock: systemClock,
-					signal: context.getExecutionCancelSignal(),
-				}),
-			},
-		],
-	}),
+	'server.test':
+		({ client, context }) =>
+		async () => ({
+			mayOverlap: true,
+			run: async () => [
+				{
+					json: await testConnection(async () => (await client()).endpoint, {
+						clock: systemClock,
+						signal: context.getExecutionCancelSignal(),
+					}),
+				},
+			],
+		}),
 	'tool.getAll': reading(listTools),
-	'tool.call': prepareCall,
+	'tool.call': readCall,
 	'prompt.getAll': listing('prompts'),
 	'prompt.get': reading(async (client, item) => {
 		const args = jsonArguments(item);
