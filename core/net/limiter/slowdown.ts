@@ -7,6 +7,10 @@ const DOUBTFUL_STEP = 0.25;
 const STEP_DOWN = 0.8;
 /** As a logarithm of throughput. Two loads that differ by less do equally well. */
 const CLEAR_GAIN = 0.05;
+/** A reply that took this much longer than the quickest may be the first sign of a jam. */
+const STRETCH = 1.5;
+/** After such a reply or a setback, the level goes only this far beyond the reply's load. */
+const CAREFUL_REACH = 1.2;
 const HOLD = { rounds: 16 };
 
 interface Trial {
@@ -26,6 +30,7 @@ export class SlowdownWatch {
 	course = 0;
 	private times = new ReplyTimes();
 	private trial?: Trial;
+	private quickestMs = Infinity;
 
 	constructor(private readonly level: Level) {}
 
@@ -34,7 +39,11 @@ export class SlowdownWatch {
 		if (this.trial) return this.noteInTrial(this.trial, reply);
 		const found = this.times.add(reply);
 		const { level } = this;
-		if (found.kind === 'quick' || isHeld(level)) raise(level, reply.ms, most);
+		this.quickestMs = Math.min(this.quickestMs, reply.ms);
+		const isStretched = reply.ms > STRETCH * this.quickestMs;
+		const reach =
+			isStretched || level.base > 0 ? Math.min(most, reply.load * CAREFUL_REACH + 1) : most;
+		if (found.kind === 'quick' || isHeld(level)) raise(level, reply.ms, reach);
 		if (found.kind === 'quick') return;
 		// Where less merely does as well, the next tool or turn may have use for the usual level.
 		const isJammed = found.better.throughput - found.slow.throughput > CLEAR_GAIN;
@@ -67,9 +76,11 @@ export class SlowdownWatch {
 		const gain = tried.throughput - rival.throughput;
 		// If load is not the cause, throughput falls as far as the load did.
 		const hasLost = gain < Math.min(0, Math.log(tried.load / rival.load) / 2);
+		// The first lower level is a guess from few replies, and may itself be jammed.
+		const mayGainMore = unproven !== undefined || gain > CLEAR_GAIN;
 		if (hasLost && unproven) {
 			Object.assign(level, unproven);
-		} else if (gain > CLEAR_GAIN && level.value > 1) {
+		} else if (mayGainMore && level.value > 1) {
 			return this.begin(Math.floor(level.value * STEP_DOWN), { rival: tried });
 		} else {
 			const kept = unproven || gain > 0 ? level.value : Math.round(rival.load);
