@@ -30,6 +30,12 @@ export const GROWTHS: Growth[] = [
 		side: ourAgent(),
 	},
 	{
+		name: 'Questions, 2 approved calls each',
+		size: 500,
+		work: (items) => ({ items, turns: 2, approvers: 1 }),
+		side: ourAgent({ approves }),
+	},
+	{
 		name: 'Questions through a Chat Model node',
 		size: 100,
 		work: (items) => ({ items, turns: 2 }),

@@ -198,12 +198,18 @@ async function approve({ link, html }: Mail, clicks: number[], pauseMs: number):
 }
 
 /** n8n reads a whole execution even to refuse a vote that is early. Its list of executions costs little. */
+async function executionsThatAre(n8n: N8n, ...status: string[]): Promise<string[]> {
+	const path = `/executions?filter=${JSON.stringify({ status })}`;
+	const { results } = await n8n.rest<{ results: Array<{ id: string }> }>('GET', path);
+	return results.map(({ id }) => id);
+}
+
 async function untilParked(n8n: N8n, { link }: Mail): Promise<void> {
-	const path = `/executions?filter=${JSON.stringify({ status: ['waiting'] })}`;
-	await until('the execution to park', async () => {
-		const { results } = await n8n.rest<{ results: Array<{ id: string }> }>('GET', path);
-		return results.some(({ id }) => link.includes(`/webhook-waiting/${id}/`));
-	});
+	const isParked = async (): Promise<boolean> =>
+		(await executionsThatAre(n8n, 'waiting')).some((id) =>
+			link.includes(`/webhook-waiting/${id}/`),
+		);
+	await until('the execution to park', isParked);
 }
 
 async function parkedSize(n8n: N8n, { link }: Mail): Promise<number> {
@@ -246,8 +252,10 @@ async function sample(rig: Rig, work: Work, canvas: Canvas): Promise<Sample> {
 		performance.now() -
 		Math.max(model.requests.at(-1)?.at ?? 0, server.calls.at(-1)?.at ?? 0, sentAt);
 	const sentAt = performance.now();
-	const hasEverybodyVoted = (): boolean => clicks.length >= (work.approvers ?? 0);
-	await until('the work to end', () => hasEverybodyVoted() && quietFor() > 1_200, Infinity);
+	const hasEnded = async (): Promise<boolean> =>
+		quietFor() > 1_200 &&
+		(await executionsThatAre(n8n, 'success', 'error', 'crashed')).includes(id);
+	await until('the work to end', hasEnded, Infinity, 250);
 	const { cpuMs } = usageOf(n8n);
 	clearInterval(watch);
 	const execution = await n8n.finished(id);

@@ -118,6 +118,8 @@ export class N8n extends N8nApi {
 		env: Record<string, string>,
 		isReady: () => Promise<unknown>,
 	): Promise<Program> {
+		// A process that finds this, after a kill or beside another, pauses for 10 s.
+		rmSync(join(this.home, '.n8n/crash.journal'), { force: true });
 		const brokerPort = String(await sparePort());
 		const inherited = Object.fromEntries(
 			Object.entries(process.env).filter(([name]) => INHERITED.test(name)),

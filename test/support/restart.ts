@@ -1,5 +1,3 @@
-import { rmSync } from 'node:fs';
-import { join } from 'node:path';
 import { n8n } from './n8n';
 
 /**
@@ -12,8 +10,6 @@ export function sharingOneRestart(whileDown = () => {}) {
 	beforeAll(async () => {
 		const chores = await Promise.all(stories.map((begin) => begin()));
 		await n8n.main.kill();
-		// n8n would pause for 10 s on finding this.
-		rmSync(join(n8n.home, '.n8n/crash.journal'), { force: true });
 		for (const chore of [whileDown, ...chores]) chore?.();
 		await n8n.startMain();
 	});
