@@ -38,7 +38,9 @@ export default [
 		rules: forbidImports(
 			'This layer knows nothing of n8n, or of the run and its approvals.',
 			...OUTSIDE_CORE,
-			...['calls', 'prompt', 'review', 'run', 'tools', 'waiting'].map((name) => `**/${name}/**`),
+			...['answer', 'calls', 'prompt', 'review', 'run', 'tools', 'waiting'].map(
+				(name) => `**/${name}/**`,
+			),
 		),
 	},
 	{

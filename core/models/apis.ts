@@ -15,26 +15,26 @@ export const MODEL_APIS = {
 		label: 'OpenAI',
 		toolLimit: Infinity,
 		keyHeaders: bearer,
-		load: () => import('./openaiResponses'),
+		load: () => import('./openai/responsesAdapter'),
 	},
 	openaiChat: {
 		label: 'OpenAI',
 		toolLimit: 128,
 		keyHeaders: bearer,
-		load: () => import('./openaiChat'),
+		load: () => import('./openai/chatAdapter'),
 	},
 	anthropic: {
 		label: 'Anthropic',
 		toolLimit: Infinity,
 		// The SDK sends the first; n8n's credential, and so the gateways set up for it, the second.
 		keyHeaders: (key) => ({ ...bearer(key), 'x-api-key': key }),
-		load: () => import('./anthropic'),
+		load: () => import('./anthropic/adapter'),
 	},
 	gemini: {
 		label: 'Gemini',
 		toolLimit: 512,
 		keyHeaders: (key) => ({ 'x-goog-api-key': key }),
-		load: () => import('./gemini'),
+		load: () => import('./gemini/adapter'),
 	},
 } satisfies Record<string, ModelApi>;
 

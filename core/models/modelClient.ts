@@ -15,7 +15,7 @@ import type { Pacer } from './pacer';
 import { cacheablePrefixes } from './promptCache';
 import { RequestAhead } from './requestAhead';
 import { type Metered, totalTokens } from './usage';
-import { WrittenReplyReader } from './writtenReply';
+import { WrittenReplyReader } from './written/reader';
 
 export interface ModelOptions {
 	clock: Clock;

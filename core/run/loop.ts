@@ -15,7 +15,7 @@ import { blockCallsPastBudget, budgetFault } from './budget';
 import { chosenCall, endWithCall } from './oneCallModes';
 import { shareAlike } from './shareAlike';
 import { openCalls, type Run } from './state';
-import { takeTurn } from './takeTurn';
+import { takeTurn } from './turn/takeTurn';
 import { type Host, unfinishedQuestions, type Work } from './work';
 
 export type PassResult =

@@ -9,7 +9,7 @@ import { WORDING } from '../prompt/wording';
 import { CHART_TYPES } from '../report/chartKinds';
 import { readRaw } from '../storage/readResults';
 import { withoutCodeFence } from '../text';
-import { askModel } from './askModel';
+import { askModel } from './turn/askModel';
 import { assertBudgetLeft } from './budget';
 import { settledCalls, warn } from './state';
 import type { Work } from './work';

@@ -1,7 +1,7 @@
 import type { IDataObject, IExecuteFunctions, INodeExecutionData } from 'n8n-workflow';
-import { chatOutput } from '../../core/run/chatPictures';
-import { answerFiles } from '../../core/run/pictures';
-import type { Answer } from '../../core/run/answer';
+import { chatOutput } from '../../core/answer/chatPictures';
+import { answerFiles } from '../../core/answer/pictures';
+import type { Answer } from '../../core/answer/answer';
 import type { Run } from '../../core/run/state';
 import { withInput } from '../shared/internals/nodeContext';
 import { pairedWith } from '../shared/pairing';

@@ -1,6 +1,6 @@
 import type { IExecuteFunctions } from 'n8n-workflow';
 import { memo } from '../../core/memo';
-import { chatPictures } from '../../core/run/chatPictures';
+import { chatPictures } from '../../core/answer/chatPictures';
 import { ImageFilter } from '../../core/report/withoutImages';
 import type { Question } from '../../core/run/state';
 import { binaryStorage } from './binaryStorage';

@@ -1,5 +1,5 @@
 import type { IBinaryData, IBinaryKeyData, IExecuteFunctions } from 'n8n-workflow';
-import type { AnswerFile } from '../../core/run/pictures';
+import type { AnswerFile } from '../../core/answer/pictures';
 import type { FileStore } from '../../core/storage/fileStore';
 
 /** A handle is what an item holds of a file. Only n8n's in-memory mode gives it no id. */

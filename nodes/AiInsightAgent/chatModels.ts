@@ -1,8 +1,8 @@
 import { type IExecuteFunctions, NodeConnectionTypes } from 'n8n-workflow';
 import { Fault } from '../../core/fault';
 import { lazy, memo } from '../../core/memo';
-import { chatModelSource } from '../../core/models/chatModel';
-import { isChatModel } from '../../core/models/chatModelNode';
+import { chatModelSource } from '../../core/models/chatModel/adapter';
+import { isChatModel } from '../../core/models/chatModel/langChain';
 import type { ModelSource } from '../../core/models/model';
 import { canvas, storedCredential } from '../shared/internals/nodeContext';
 import { variesByItem } from '../shared/parameters';

@@ -1,7 +1,7 @@
 import { setImmediate } from 'node:timers/promises';
 import type { IBinaryKeyData } from 'n8n-workflow';
-import { PICTURE_EXTENSIONS } from '../../core/run/pictures';
-import type { Answer } from '../../core/run/answer';
+import { PICTURE_EXTENSIONS } from '../../core/answer/pictures';
+import type { Answer } from '../../core/answer/answer';
 
 export interface MailParts {
 	fields: { html: string; inlineImages: string[] };
@@ -17,7 +17,7 @@ export async function mailParts(
 	answerId: string,
 	files: IBinaryKeyData = {},
 ): Promise<MailParts> {
-	const { answerHtml } = await import('../../core/run/mail/answerHtml');
+	const { answerHtml } = await import('../../core/answer/mail/answerHtml');
 	// A batch is rendered one answer at a time, with n8n's other work in between.
 	await setImmediate();
 	const binary: IBinaryKeyData = {};

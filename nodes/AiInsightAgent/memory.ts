@@ -1,5 +1,5 @@
-import { withoutChatPictures } from '../../core/run/chatPictures';
-import { rememberedReply } from '../../core/run/answer';
+import { withoutChatPictures } from '../../core/answer/chatPictures';
+import { rememberedReply } from '../../core/answer/answer';
 import { type Question, type Run, warn } from '../../core/run/state';
 import { messageOf } from '../../core/fault';
 import { digest } from '../../core/json';

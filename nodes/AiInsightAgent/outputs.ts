@@ -1,5 +1,5 @@
 import type { IDataObject, IExecuteFunctions, INodeExecutionData } from 'n8n-workflow';
-import { answerOf } from '../../core/run/answer';
+import { answerOf } from '../../core/answer/answer';
 import type { Run } from '../../core/run/state';
 import { Fault } from '../../core/fault';
 import { giveWay } from '../../core/timeLimit';

@@ -1,5 +1,5 @@
 import type { ModelApiName } from '../../core/models/apis';
-import { isOpenaiHost } from '../../core/models/openaiHosts';
+import { isOpenaiHost } from '../../core/models/openai/hosts';
 
 export interface Provider {
 	name: string;

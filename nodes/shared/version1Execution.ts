@@ -1,5 +1,5 @@
 import { digest } from '../../core/json';
-import { rememberedReply } from '../../core/run/answer';
+import { rememberedReply } from '../../core/answer/answer';
 import { DEFAULTS } from '../../core/limits';
 import {
 	postVersion1Calls,

@@ -1,5 +1,5 @@
 import { readdirSync, readFileSync } from 'node:fs';
-import { answerOf } from '../../core/run/answer';
+import { answerOf } from '../../core/answer/answer';
 import { AuditLog } from '../../core/calls/auditLog';
 import { dateNote } from '../../core/prompt/dateNote';
 import { Limiters } from '../../core/net/limiter/limiters';

@@ -3,7 +3,7 @@ import { AuditLog } from '../../core/calls/auditLog';
 import { systemClock } from '../../core/clock';
 import { Limiters } from '../../core/net/limiter/limiters';
 import { answerVisit } from '../../core/review/page/answerVisit';
-import { answerOf } from '../../core/run/answer';
+import { answerOf } from '../../core/answer/answer';
 import { runPass } from '../../core/run/loop';
 import { startRun } from '../../core/run/startRun';
 import { run as runShape } from '../../core/run/state';

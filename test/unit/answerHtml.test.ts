@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { parseFragment } from 'parse5';
-import { answerHtml } from '../../core/run/mail/answerHtml';
+import { answerHtml } from '../../core/answer/mail/answerHtml';
 import { argumentLabels } from '../../core/report/argumentLabels';
 import { SEEDED } from '../support/core';
 

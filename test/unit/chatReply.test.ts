@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { readStreamedReply, readWholeReply } from '../../core/models/chatReply';
+import { readStreamedReply, readWholeReply } from '../../core/models/openai/chatReply';
 import { replyFault } from '../../core/models/modelFault';
 import { callIds } from '../../core/models/replayable';
 import { SEEDED } from '../support/core';

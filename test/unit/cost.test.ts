@@ -1,6 +1,6 @@
 import fc from 'fast-check';
-import { addressOf } from '../../core/models/chatModelAddress';
-import { meterNodeReply } from '../../core/models/chatModelUsage';
+import { addressOf } from '../../core/models/chatModel/address';
+import { meterNodeReply } from '../../core/models/chatModel/usage';
 import { usageFrom } from '../../core/models/usage';
 import { chargeFor, hasPrice, readPrices } from '../../core/report/costOfRequest';
 import { newBudget } from '../../core/run/budget';

@@ -58,7 +58,7 @@ describe('the docs explain exactly the fields of', () => {
 	test('the Answer', async () => {
 		const { fields: mailFields } = await mailParts(exampleAnswer(), 'an-answer');
 		expect(new Set(tabledFields('docs/agent.md', 'The Answer'))).toEqual(
-			new Set([...fieldsOf('core/run/answer.ts', 'Answer'), ...Object.keys(mailFields), 'input']),
+			new Set([...fieldsOf('core/answer/answer.ts', 'Answer'), ...Object.keys(mailFields), 'input']),
 		);
 	});
 

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { assertIsExtra } from '../../core/models/extraBody';
 import { dateNote } from '../../core/prompt/dateNote';
-import { StreamedText } from '../../core/run/streamedText';
+import { StreamedText } from '../../core/run/turn/streamedText';
 import { outputFormatOf } from '../../core/schema/outputFormat';
 import { PROVIDERS } from '../../nodes/AiInsightAgent/providers';
 import { sendJson } from '../../scripts/standIns/http';

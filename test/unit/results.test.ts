@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { filesOf } from '../../core/run/answer';
+import { filesOf } from '../../core/answer/answer';
 import { readText } from '../../core/storage/fileStore';
 import { pageOf } from '../../core/tools/resultPages';
 import { promptArguments } from '../../core/mcp/contents';

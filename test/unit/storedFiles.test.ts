@@ -1,6 +1,6 @@
 import { MEGABYTE } from '../../core/limits';
 import { chooseFiles } from '../../core/prompt/attachments';
-import { filesOf } from '../../core/run/answer';
+import { filesOf } from '../../core/answer/answer';
 import { readBytes } from '../../core/storage/fileStore';
 import { followPlan, MODEL_NAME, plan } from '../../scripts/standIns/models/scriptedModel';
 import { accepted, loopWith, memoryFiles, memorySource, modelAt } from '../support/core';

@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { WrittenReplyReader } from '../../core/models/writtenReply';
+import { WrittenReplyReader } from '../../core/models/written/reader';
 import { SEEDED } from '../support/core';
 
 const properties = { code: { type: 'string' }, count: { type: 'integer' } };
