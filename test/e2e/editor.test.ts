@@ -1,44 +1,29 @@
 import { setUpDemo } from '../../scripts/demo/setUp';
-import { CHROMIUM, launchBrowser, openEditor } from '../../scripts/n8n/browser';
 import { decide } from '../../scripts/standIns/approver';
 import { kept } from '../support/cleanUp';
+import {
+	chooseCredential,
+	closePanel,
+	DEBOUNCE_MS,
+	describeInBrowser,
+	field,
+	handle,
+	listed,
+	page,
+	part,
+	pick,
+	startWorkflow,
+	useBrowser,
+	visit,
+} from '../support/editor';
 import { n8n, useN8n } from '../support/n8n';
 import { mcpServer } from '../support/servers';
 
-/** The editor takes what is typed only after a pause. */
-const DEBOUNCE_MS = 2_000;
-
-(CHROMIUM ? describe : describe.skip)('in the editor (skipped without Chromium)', () => {
-	let browser, page, demo;
+describeInBrowser('in the editor (skipped without Chromium)', () => {
+	let demo;
 	useN8n();
-	beforeAll(
-		async () => ([browser, demo] = [await kept(launchBrowser()), await kept(setUpDemo(n8n))]),
-	);
-	afterEach(() => page.close());
-
-	const part = (id) => page.locator(`[data-test-id="${id}"]`);
-	const field = (name) => part(`parameter-input-${name}`);
-	const handle = (node, kind) =>
-		page.locator(`.vue-flow__handle[data-node-name="${node}"][data-handleid="${kind}"]`);
-	const listed = (name) => part('node-creator-item-name').getByText(name, { exact: true });
-	const closePanel = () => part('ndv-close-button').click();
-
-	async function startWorkflow() {
-		page = await openEditor(browser, n8n, '/workflow/new');
-		await part('canvas-plus-button').click();
-		await page.getByText('Trigger manually').click();
-	}
-
-	async function pick(name) {
-		await part('node-creator-search-bar').fill(name);
-		await listed(name).click();
-		await page.getByRole('button', { name: 'Add to workflow' }).click();
-	}
-
-	async function chooseCredential(name) {
-		await part('node-credentials-select').click();
-		await page.getByRole('option', { name }).click();
-	}
+	useBrowser();
+	beforeAll(async () => (demo = await kept(setUpDemo(n8n))));
 
 	test('searching the node panel finds the nodes', async () => {
 		await startWorkflow();
@@ -100,7 +85,7 @@ const DEBOUNCE_MS = 2_000;
 
 	test('JSON with comments is pasted into the credential, which then connects', async () => {
 		const { url } = await mcpServer();
-		page = await openEditor(browser, n8n, '/home/credentials/create');
+		await visit('/home/credentials/create');
 		await part('new-credential-type-select').locator('input').fill('MCP Insight Server');
 		await part('new-credential-type-select-option').getByText('MCP Insight Server API').click();
 		await part('new-credential-type-button').click();
