@@ -6,6 +6,7 @@ import { startRun } from '../../core/run/startRun';
 import { stopClocks } from '../../core/waiting/clocks';
 import { openBoard } from '../shared/board';
 import { assertHostIsSupported } from '../shared/hostCheck';
+import { cancelFollowUp, scheduleFollowUp } from '../shared/internals/storedExecution';
 import { endSessionsOnFinish } from '../shared/sessions';
 import { saveAnswers } from './memory';
 import { modelsOf } from './models';
@@ -17,6 +18,7 @@ import { readRunOptions, type RunOptions } from './readSettings';
 import { type Origin, RunStore, type StoredRun } from './runStore';
 import { assertPricesAreKnown, saveTotals, withSpending } from './spending';
 import { SubNodes } from './subNodes';
+import { mayDropCalls } from './wiring';
 
 function partsFor(context: IExecuteFunctions, origin: Origin, options: RunOptions): Parts {
 	const subNodes = new SubNodes(context, origin);
@@ -74,7 +76,7 @@ async function pass(context: IExecuteFunctions, input: Origin): Promise<INodeExe
 	const board = await openBoard(context);
 	const store = new RunStore(context);
 	const passInput = readPassInput(context, store, input);
-	if (passInput.kind === 'callsOfEndedRun') return [[], []];
+	if (passInput.kind === 'nothingToDo') return [[], []];
 	stopClocks(board, Date.now());
 
 	const { stored, parts } =
@@ -85,17 +87,20 @@ async function pass(context: IExecuteFunctions, input: Origin): Promise<INodeExe
 					parts: partsFor(context, passInput.stored, passInput.stored.options),
 				};
 	const kept = store.keep(stored);
+	cancelFollowUp(context, kept.run.id);
 	if (passInput.kind === 'repeatedPass') reopenFailed(kept.run, context.getExecutionId());
 
 	const host = await hostFor(context, parts, kept, board);
 	const result = await runPass(
 		kept.run,
-		host,
+		passInput.kind === 'followUp' ? { ...host, hasPendingNodes: false } : host,
 		passInput.kind === 'returnedCalls' ? passInput.returned : [],
 	);
 	await host.endPass();
 	saveTotals(context, kept.run);
 	board.executionId = host.executionId;
+	// If a node dropped the last item, n8n would end the execution, and all its answers be lost.
+	if (result.kind === 'waiting' && mayDropCalls(context)) scheduleFollowUp(context, kept.run.id);
 	return result.kind === 'waiting'
 		? approvalOutput(kept, result.outgoing)
 		: conclude(context, store, kept, parts, result.fault).catch((error: unknown) =>

@@ -27,6 +27,11 @@ function waitNodes(context: IExecuteFunctions): INode[] {
 		.filter(({ disabled, type }) => !disabled && type.endsWith('.waitForApproval'));
 }
 
+/** Whether the branch has any node but the agent itself and wait nodes. */
+export function mayDropCalls(context: IExecuteFunctions): boolean {
+	return approvalBranch(context).size > waitNodes(context).length + 1;
+}
+
 export function kindOfApprovalBranch(context: IExecuteFunctions): Host['approvalBranch'] {
 	if (!approvalBranch(context).has(context.getNode().name)) return 'none';
 	return waitNodes(context).length > 0 ? 'waitNode' : 'rules';

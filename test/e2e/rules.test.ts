@@ -1,6 +1,6 @@
 import { decide } from '../../scripts/standIns/approver';
 import { plan } from '../../scripts/standIns/models/scriptedModel';
-import { agentFlow, useN8n } from '../support/n8n';
+import { agentFlow, ifNode, useN8n } from '../support/n8n';
 import { close, ran } from '../support/tickets';
 
 useN8n();
@@ -75,3 +75,50 @@ test.concurrent('a rule may accept a call that expired, under its own name', asy
 	]);
 	expect(ran(flow)).toEqual(['T1']);
 });
+
+const DROPPED = { status: 'blocked', reason: expect.stringContaining('dropped it') };
+const notT2 = () => ifNode('$json.args.id !== "T2"');
+
+test.concurrent.each([
+	['before', ['If', 'Wait'], 1],
+	['after', ['Wait', 'If'], 2],
+])(
+	'a call that is dropped %s the wait node, as the last item, costs no answer',
+	async (_place, path, waits) => {
+		const flow = await agentFlow({
+			wire: (canvas) =>
+				canvas
+					.add('If', 'base.if@2.2', notT2())
+					.connect('Agent', path[0], 1)
+					.connect(path[0], path[1])
+					.connect(path[1], 'Agent'),
+		});
+		const id = await flow.start(plan([close('T1')], [close('T2')]), 'Hello');
+		for (let wait = 0; wait < waits; wait++) await decide(await flow.link());
+		expect(await flow.answers(id)).toMatchObject([
+			{ finishReason: 'answered', toolCalls: [{ outcome: 'success' }, DROPPED] },
+			{ finishReason: 'answered' },
+		]);
+		expect(ran(flow)).toEqual(['T1']);
+	},
+);
+
+test.concurrent(
+	'a call that a Merge node holds until the end is not taken for dropped',
+	async () => {
+		const flow = await agentFlow({
+			wire: (canvas) =>
+				canvas
+					.add('If', 'base.if@2.2', notT2())
+					.add('Merge', 'base.merge@3.2')
+					.connect('Agent', 'If', 1)
+					.connect('If', 'Merge')
+					.connect('If', 'Merge', 1, 'main', 1)
+					.connect('Merge', 'Wait')
+					.connect('Wait', 'Agent'),
+		});
+		const id = await flow.start(plan([close('T1')]));
+		await decide(await flow.link());
+		expect(await flow.answers(id)).toMatchObject([{ toolCalls: [{ outcome: 'success' }] }]);
+	},
+);

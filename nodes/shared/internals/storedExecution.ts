@@ -1,6 +1,7 @@
 import type {
 	IExecuteContextData,
 	IExecuteData,
+	INodeExecutionData,
 	IRunExecutionData,
 	IWebhookFunctions,
 } from 'n8n-workflow';
@@ -19,11 +20,36 @@ export function stackedNodes(context: AnyContext): IExecuteData[] {
 	return [...new Set([executeData, ...(runExecutionData.executionData?.nodeExecutionStack ?? [])])];
 }
 
-/** Whether any node is still to run after this one, or holds items while it waits for another input. */
+/** The run that an input is the follow-up of, if it is one. */
+export function followedUpRun(items: INodeExecutionData[] | null = []): unknown {
+	return items?.at(0)?.json.followUpOfRun;
+}
+
+/** The nodes that hold items while they wait for another input. n8n runs them when no other is left. */
+export function holdingNodes(context: RunningContext): string[] {
+	return Object.keys(internals(context).runExecutionData.executionData?.waitingExecution ?? {});
+}
+
+function nodeStack(context: RunningContext): IExecuteData[] {
+	return internals(context).runExecutionData.executionData?.nodeExecutionStack ?? [];
+}
+
+/** Whether any node is still to run after this one, or holds items. A follow-up carries no call, and does not count. */
 export function hasPendingNodes(context: RunningContext): boolean {
-	const { nodeExecutionStack = [], waitingExecution = {} } =
-		internals(context).runExecutionData.executionData ?? {};
-	return nodeExecutionStack.length > 0 || Object.keys(waitingExecution).length > 0;
+	const isStacked = nodeStack(context).some(({ data }) => !followedUpRun(data.main?.[0]));
+	return isStacked || holdingNodes(context).length > 0;
+}
+
+/** Has n8n run this node once more, after all that is now to run and all that comes of it. */
+export function scheduleFollowUp(context: RunningContext, runId: string): void {
+	const { node, source } = internals(context).executeData;
+	nodeStack(context).push({ node, source, data: { main: [[{ json: { followUpOfRun: runId } }]] } });
+}
+
+export function cancelFollowUp(context: RunningContext, runId: string): void {
+	const stack = nodeStack(context);
+	const place = stack.findIndex(({ data }) => followedUpRun(data.main?.[0]) === runId);
+	if (place >= 0) stack.splice(place, 1);
 }
 
 /** The same for an execution and its retries, and for no other. */
