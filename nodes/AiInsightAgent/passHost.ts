@@ -65,7 +65,7 @@ export async function hostFor(
 		clock,
 		signal,
 		board,
-		journal: openJournal(context),
+		journal: await openJournal(context),
 		files: binaryStorage(context),
 		hasPendingNodes: hasPendingNodes(context),
 		approvalBranch: kindOfApprovalBranch(context),

@@ -65,8 +65,9 @@ export class Ledger {
 			const remedy = 'Its outcome is unknown. Check on the server whether it ran.';
 			return this.note(index, new Fault('sentEarlier', SENT_EARLIER[earlier], remedy));
 		}
+		const journal = await this.journal();
 		const result = await run();
-		this.journal().noteSettled(write);
+		journal.noteSettled(write);
 		return this.note(index, result);
 	}
 
@@ -75,9 +76,10 @@ export class Ledger {
 	}
 
 	private async enter(write: Write): Promise<EarlierSend> {
-		const earlier = await this.journal().findEarlierSend(write);
+		const journal = await this.journal();
+		const earlier = await journal.findEarlierSend(write);
 		if (earlier !== 'none') return earlier;
-		return (await this.journal().enterWrite(write)) ? 'none' : 'same';
+		return (await journal.enterWrite(write)) ? 'none' : 'same';
 	}
 
 	private note(index: number, result: Result): Result {

@@ -2,7 +2,14 @@ import type { Logger } from 'n8n-workflow';
 import { messageOf } from '../../core/fault';
 import { digest } from '../../core/json';
 import { assertStoredShape } from '../../core/storedShape';
-import { Journal, journalState } from '../../core/waiting/journal';
+import { alsoAt } from '../../core/waiting/callerJournal';
+import {
+	Journal,
+	type JournalState,
+	journalState,
+	type KeyStore,
+} from '../../core/waiting/journal';
+import { isCalledByRetry, triggerItems } from './internals/callers';
 import { keyStore } from './internals/keyStore';
 import type { RunningContext } from './internals/nodeContext';
 import {
@@ -10,6 +17,7 @@ import {
 	lineageToken,
 	onceExecutionIsStored,
 } from './internals/storedExecution';
+import { journalOfOutermostCaller } from './outermostExecution';
 
 /** Far longer than n8n can hold an old snapshot that it may still write back. */
 const KEPT_WHILE_PARKED_MS = 10 * 60_000;
@@ -32,13 +40,34 @@ function scheduleClearing(
 	clearings.set(executionId, setTimeout(clear, delayMs).unref());
 }
 
+async function openKeys(
+	context: RunningContext,
+	state: JournalState,
+	isFirstUse: boolean,
+): Promise<KeyStore> {
+	const token = lineageToken(context);
+	const own = keyStore(context, digest(token));
+	const caller = await journalOfOutermostCaller(context);
+	if (!caller) return own;
+	const place = await caller.placeOf({
+		token,
+		likeness: digest([context.getWorkflow().id, triggerItems(context)]),
+		isNew: isFirstUse && context.getMode() !== 'retry',
+		isCalledByRetry: isCalledByRetry(context),
+		keysAt: (prefix) => keyStore(context, prefix),
+	});
+	if (place.wasTaken) state.isBehind = true;
+	return alsoAt(place, own);
+}
+
 /** The execution's journal. It is kept for as long as the execution can be retried or come back. */
-export function openJournal(context: RunningContext): Journal {
+export async function openJournal(context: RunningContext): Promise<Journal> {
 	const flow = (executionContexts(context).flow ??= {});
+	const isFirstUse = !flow.mcpInsightJournal;
 	const state: unknown = (flow.mcpInsightJournal ??= { counts: {}, isBehind: false });
 	assertStoredShape(journalState, state);
 	if (context.getMode() === 'retry') state.isBehind = true;
-	const journal = new Journal(keyStore(context, digest(lineageToken(context))), state);
+	const journal = new Journal(await openKeys(context, state, isFirstUse), state);
 	const { logger } = context;
 	const executionId = context.getExecutionId();
 	clearTimeout(clearings.get(executionId));

@@ -1,8 +1,8 @@
-import { callOf } from '../../scripts/n8n/workflow';
+import { callOf, Canvas, locate } from '../../scripts/n8n/workflow';
 import { callsAt, decide, openLink } from '../../scripts/standIns/approver';
 import { until } from '../../scripts/standIns/http';
 import { followPlan, plan } from '../../scripts/standIns/models/scriptedModel';
-import { agentFlow, connectorFlow, n8n, sql, useN8n } from '../support/n8n';
+import { agentFlow, connectorFlow, n8n, published, sql, useN8n } from '../support/n8n';
 import { sharingOneRestart } from '../support/restart';
 import { mcpServer, tickets } from '../support/servers';
 import { close, get, ran, statuses } from '../support/tickets';
@@ -148,6 +148,49 @@ testAcrossCrash(
 		]);
 		expect((await flow.retry()).json('Connector')).toMatchObject(Array(5).fill(unsure));
 		expect(ran(flow)).toEqual(numbered(5));
+	},
+);
+
+/** An agent in a sub-workflow, which a parent runs once for each item. */
+async function agentUnderParent(server) {
+	const start = { parameters: { inputSource: 'passthrough' } };
+	const extend = (canvas) => canvas.add('Start', 'base.executeWorkflowTrigger@1.1', start);
+	const flow = await agentFlow({ server, toolset: EXEMPT, from: 'Start', extend });
+	const parameters = { workflowId: locate(flow.workflowId), mode: 'each' };
+	const parent = await published(
+		new Canvas()
+			.withTrigger()
+			.add('Sub', 'base.executeWorkflow@1.2', { parameters })
+			.connect('Items', 'Sub'),
+	);
+	return { flow, parent };
+}
+
+testAcrossCrash(
+	'retries of a parent repeat no write of its sub-workflows, and send the rest',
+	async (restart) => {
+		const { server, crashAfter } = await serverThatAnswers(2);
+		const { flow, parent } = await agentUnderParent(server);
+		const all = ['T1', 'T1', 'T2', 'T1', 'T3'];
+		const id = await parent.start(...all.map((ticket) => plan([close(ticket)])));
+		await crashAfter(3, restart);
+
+		const retried = async () => (await n8n.finished(await retry(id))).json('Sub').flatMap(outcomes);
+		expect(await retried()).toEqual(['unknown', 'unknown', 'unknown', 'success', 'success']);
+		expect(await retried()).toEqual(all.map(() => 'unknown'));
+		expect(ran(flow)).toEqual(all);
+	},
+);
+
+testAcrossCrash(
+	"a sub-workflow's journal is gone once its parent has succeeded",
+	async (restart) => {
+		const { flow, parent } = await agentUnderParent();
+		await restart();
+		await parent.run(plan([close('T1')]), plan([close('T1')]));
+		expect(ran(flow)).toEqual(['T1', 'T1']);
+		const rows = () => sql('SELECT 1 FROM processed_data WHERE workflowId = ?', flow.workflowId);
+		await until('the journal to be cleared', () => rows().length === 0, 60_000);
 	},
 );
 
