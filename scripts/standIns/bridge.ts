@@ -4,14 +4,17 @@ import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js'
 import { type Listening, sendJson, serve } from './http';
 
 export const BRIDGE_TOKEN = 'bridge-token-123';
+const IDLE_MS = 5 * 60_000;
 
 /**
  * A stand-in for MCP Connect 2.0, which is in no registry. It runs real stdio servers. Like the real
- * one, it shares a process among all callers of a command, pings it before each request, and has
- * the SDK check each result. The real one's timeout is always the SDK's 60 s.
+ * one, it shares a process among all callers of a command, pings it before each request, ends it
+ * after five idle minutes, and has the SDK check each result. The real one's timeout is
+ * always the SDK's 60 s.
  */
 export async function startBridge(timeout = 60_000): Promise<Listening> {
 	const clients = new Map<string, Promise<Client>>();
+	const lastUsed = new Map<string, number>();
 	async function connect(
 		command: string,
 		args: string[],
@@ -23,6 +26,9 @@ export async function startBridge(timeout = 60_000): Promise<Listening> {
 	}
 	async function clientFor(...command: Parameters<typeof connect>): Promise<Client> {
 		const key = JSON.stringify(command);
+		const isIdle = Date.now() - (lastUsed.get(key) ?? Infinity) > IDLE_MS;
+		lastUsed.set(key, Date.now());
+		if (isIdle) await (await clients.get(key))?.close();
 		const isAlive = await clients
 			.get(key)
 			?.then((client) => client.ping())

@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { setTimeout } from 'node:timers/promises';
 import { BRIDGE_TOKEN, EVERYTHING, startBridge } from '../../scripts/standIns/bridge';
 import { kept } from '../support/cleanUp';
 import { clientAt } from '../support/core';
@@ -28,6 +29,45 @@ async function call(name) {
 
 test('all callers of a command share its process', async () => {
 	expect([(await call('count')).text, (await call('count')).text]).toEqual(['count 1', 'count 2']);
+});
+
+test('a process keeps its state through a long wait, and is let go with the session', async () => {
+	const own = await kept(startBridge());
+	const fields = {
+		transport: 'bridge',
+		token: BRIDGE_TOKEN,
+		command: `"${process.execPath}" "${DEPOT}"`,
+	};
+	const count = async (client) =>
+		(await client.callTool({ name: 'count', inputSchema: {}, annotations: {} }, {})).text;
+	async function passTenMinutes() {
+		for (let minute = 0; minute < 10; minute++) {
+			jest.advanceTimersByTime(60_000);
+			await setTimeout(100);
+		}
+	}
+	const real = [
+		'setTimeout',
+		'clearTimeout',
+		'setImmediate',
+		'clearImmediate',
+		'nextTick',
+		'queueMicrotask',
+		'performance',
+		'hrtime',
+	];
+	jest.useFakeTimers({ doNotFake: real });
+	try {
+		const client = clientAt(own.url, {}, fields);
+		await count(client);
+		await passTenMinutes();
+		expect(await count(client)).toBe('count 2');
+		await client.close();
+		await passTenMinutes();
+		expect(await count(await kept(clientAt(own.url, {}, fields)))).toBe('count 1');
+	} finally {
+		jest.useRealTimers();
+	}
 });
 
 test.each([

@@ -22,6 +22,9 @@ const LARGEST_BODY_BYTES = 100 * 1024;
 const OUTPUT_REFUSED =
 	/^Structured content does not match|^Failed to validate structured|did not return structured content$/;
 
+/** The bridge ends a process that has been idle for five minutes, and its state with it. */
+const KEEP_ALIVE_MS = 2 * 60_000;
+
 const REPORTED = 'The bridge reported: ';
 
 function routeUrl({ config }: Endpoint, route: 'bridge' | 'health'): URL {
@@ -146,16 +149,25 @@ export const bridge: TransportFactory = (link) => {
 	const closing = new AbortController();
 	const deliver = (message: JSONRPCMessage): void => transport.onmessage?.(message);
 	const inbox = new Inbox(link.results, deliver);
+	// A bridge that is down is reported by the next request.
+	const ping = (): void =>
+		void forward(link.endpoint(), { method: 'ping' }, closing.signal).catch(() => {});
+	let keepAlive: NodeJS.Timeout | undefined;
 	const transport: Transport = {
-		start: async () => {},
+		async start() {
+			keepAlive = setInterval(ping, KEEP_ALIVE_MS).unref();
+		},
 		async send(message, options) {
 			if (!('id' in message && 'method' in message)) return;
+			// The bridge also ends a process that is too busy with a call to answer a ping.
+			keepAlive?.refresh();
 			const signal = AbortSignal.any([closing.signal, options?.requestSignal ?? closing.signal]);
 			const ask = message.method === 'initialize' ? handshake : forward;
 			const reply = await ask(link.endpoint(), message, signal);
 			inbox.receive([reply], inbox.sent(message)).forEach(deliver);
 		},
 		async close() {
+			clearInterval(keepAlive);
 			closing.abort();
 			transport.onclose?.();
 		},
