@@ -50,3 +50,5 @@ export interface Delivery {
 export interface Resumption extends Delivery {
 	continuation: Continuation;
 }
+
+export const STOPPED_WAITING = 'The server had stopped waiting for an answer, and did not get it.';

@@ -107,9 +107,9 @@ function olderTasks(pollMs) {
 		const controls = {
 			status: async () => (await store.getTask(taskId)).status,
 			report: (words) => store.updateTaskStatus(taskId, 'working', words),
-			async ask(question) {
+			async ask(question, signal = PATIENTLY.signal) {
 				await store.updateTaskStatus(taskId, 'input_required');
-				const options = { ...PATIENTLY, relatedTask: { taskId } };
+				const options = { ...PATIENTLY, signal, relatedTask: { taskId } };
 				const answer = await request.sendRequest(question, ElicitResultSchema, options);
 				await store.updateTaskStatus(taskId, 'working');
 				return answer;

@@ -68,6 +68,7 @@ describe.each([
 		const other = run.inNewProcess();
 		const answered = await other.carryOn(asking, accept({ name: 'Ada' }));
 		expect(await answer).toEqual(accept({ name: 'Ada', seats: 2 }));
+		expect(other.unused).toEqual([]);
 		const working = await other.carryOn(answered);
 		await task.finish('the report');
 		expect((await other.carryOn(working)).result.text).toBe('the report');
@@ -80,6 +81,17 @@ describe.each([
 		const answered = await run.inNewProcess().carryOn(asking, accept({ name: 'Ada' }));
 		await answer;
 		expect((await run.carryOn(answered)).kind).toBe('task');
+	});
+
+	test('that ends without waiting for its answer is not said to have got it', async () => {
+		const { run, step, task } = await started();
+		task.ask(bookingQuestion('Monday')).catch(() => {});
+		const asking = await run.follow(step);
+		await task.finish('the report');
+		const other = run.inNewProcess();
+		const end = await other.follow(await other.carryOn(asking, accept({ name: 'Ada' })));
+		expect(end.result.text).toBe('the report');
+		expect(other.unused).toEqual([expect.stringContaining('stopped waiting')]);
 	});
 
 	test("that fails is rejected in the server's words", async () => {
@@ -160,6 +172,20 @@ describe.each([
 		expect((await result).text).toBe('the report');
 		expect(reports).toEqual([{ progress: 1, message: 'halfway' }]);
 	});
+});
+
+test('a task that withdraws its question and works on is not said to have got the answer', async () => {
+	const server = await taskServer();
+	// Over Streamable HTTP the SDK sends its withdrawal to a stream that has ended.
+	const run = execution(server.url.replace('/mcp', '/sse'));
+	const step = await run.call('build_report');
+	const patience = new AbortController();
+	server.tasks[0].ask(bookingQuestion('Monday'), patience.signal).catch(() => {});
+	const asking = await run.follow(step);
+	patience.abort();
+	await setTimeout(500);
+	await run.carryOn(asking, accept({ name: 'Ada' }));
+	expect(run.unused).toEqual([expect.stringContaining('stopped waiting')]);
 });
 
 test('a question that names nothing is not given to a call while a task may have asked it', async () => {

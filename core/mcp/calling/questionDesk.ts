@@ -24,6 +24,7 @@ export class QuestionDesk {
 	private readonly waiting = new Map<string, { owner: string; request: InputRequest }>();
 	private readonly listeners = new Map<string, () => void>();
 	private readonly refusals = new Set<string>();
+	private readonly withdrawn = new Set<string>();
 	private lastAnsweredAt = 0;
 
 	constructor(
@@ -38,7 +39,7 @@ export class QuestionDesk {
 			if ('method' in message && 'id' in message && message.method !== 'ping')
 				return this.take(message);
 			if ('method' in message && message.method === 'notifications/cancelled')
-				this.remove(JSON.stringify(message.params?.requestId));
+				this.withdraw(JSON.stringify(message.params?.requestId));
 			this.owners.note(message);
 			receive?.(message, extra);
 		};
@@ -71,6 +72,10 @@ export class QuestionDesk {
 		}
 	}
 
+	wasWithdrawn(key: string): boolean {
+		return this.withdrawn.has(key);
+	}
+
 	forget(owner: string): void {
 		for (const { key } of this.questionsOf(owner)) this.remove(key);
 	}
@@ -87,6 +92,11 @@ export class QuestionDesk {
 		const refusals = [...this.refusals];
 		this.refusals.clear();
 		return refusals;
+	}
+
+	private withdraw(key: string): void {
+		if (this.withdrawn.size < MOST_WAITING) this.withdrawn.add(key);
+		this.remove(key);
 	}
 
 	private noteRefusal(refusal: string): void {
@@ -108,6 +118,7 @@ export class QuestionDesk {
 			const place = this.placeOf(message);
 			if ('reason' in place)
 				return reply(this.answer(key, this.declined(request.message, place.reason)));
+			this.withdrawn.delete(key);
 			this.waiting.set(key, { owner: place.owner, request });
 			this.listeners.get(place.owner)?.();
 		} catch (thrown) {

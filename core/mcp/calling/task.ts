@@ -1,16 +1,16 @@
 import { Fault, toFault } from '../../fault';
-import type { JsonObject } from '../../json';
+import { type JsonObject, omit } from '../../json';
 import { DEFAULTS } from '../../limits';
 import { begunFault } from '../../net/begunFault';
 import { isTransient } from '../../net/retry';
 import { shorten } from '../../text';
-import type { CallStep, Delivery, Progress } from '../callStep';
+import { type CallStep, type Delivery, type Progress, STOPPED_WAITING } from '../callStep';
 import { readToolResult } from '../result';
 import type { Session } from '../session';
 import type { Caller } from './caller';
 import type { TaskState } from './continuation';
 import { inputStep } from './inputRequests';
-import { answerTask, pollTask, type TaskNews } from './taskRequests';
+import { answerTask, pollTask, type TaskNews, withdrawnKeys } from './taskRequests';
 
 const USUAL_INTERVAL_MS = 1_000;
 const SHORTEST_PAUSE_MS = 100;
@@ -126,8 +126,14 @@ async function deliver(caller: Caller, state: TaskState, delivery: Delivery): Pr
 	const startedAt = state.startedAt + (caller.clock.now() - state.polledAt);
 	const resumed = { ...state, startedAt, asked: [], askedIn: null };
 	try {
+		const withdrawn = await caller.withSession(
+			(session) => withdrawnKeys(caller, session, state),
+			'always',
+		);
+		if (withdrawn.length > 0) delivery.onUnusedAnswer?.(STOPPED_WAITING);
+		const wanted = { ...delivery, answers: omit(delivery.answers, withdrawn) };
 		const answeredKeys = await caller.withSession(
-			(session) => answerTask(caller, session, state, delivery),
+			(session) => answerTask(caller, session, state, wanted),
 			'always',
 		);
 		return taskStep(caller, { ...resumed, answeredKeys });

@@ -153,6 +153,23 @@ export async function pollTask(
 	return news;
 }
 
+/** A server takes an answer that it no longer waits for without a word, so it is asked first. */
+export async function withdrawnKeys(
+	caller: Caller,
+	session: Session,
+	{ taskId, asked, askedIn }: TaskState,
+): Promise<string[]> {
+	const { status, inputRequests } = await ask(caller, session, 'tasks/get', { taskId });
+	const keys = asked.map(({ key }) => key);
+	if (askedIn === null) {
+		const listed = status === 'input_required' && isObject(inputRequests) ? inputRequests : {};
+		return keys.filter((key) => !Object.hasOwn(listed, key));
+	}
+	// Under revision 2025-11-25 some servers ask while their task says that it is working.
+	const hasEnded = status !== 'working' && status !== 'input_required';
+	return keys.filter((key) => hasEnded || session.questions.wasWithdrawn(key));
+}
+
 /** Returns the keys that later polls are to pass over. */
 export async function answerTask(
 	caller: Caller,
@@ -161,6 +178,7 @@ export async function answerTask(
 	{ answers: inputResponses, onUnusedAnswer }: Delivery,
 ): Promise<string[]> {
 	session.tasks.add(taskId);
+	if (Object.keys(inputResponses).length === 0) return answeredKeys;
 	if (askedIn === null) {
 		await ask(caller, session, 'tasks/update', { taskId, inputResponses });
 		return [...answeredKeys, ...Object.keys(inputResponses)];

@@ -11,7 +11,13 @@ import { begunFault } from '../../net/begunFault';
 import { backoff } from '../../net/retry';
 import { randomId } from '../../randomId';
 import { assertStoredShape } from '../../storedShape';
-import type { CallStep, Delivery, OnProgress, Resumption } from '../callStep';
+import {
+	type CallStep,
+	type Delivery,
+	type OnProgress,
+	type Resumption,
+	STOPPED_WAITING,
+} from '../callStep';
 import type { Tool } from '../catalog';
 import { protocolFault } from '../protocolFault';
 import { readToolResult } from '../result';
@@ -221,8 +227,7 @@ export class ToolCall {
 		const { questions, host } = request.session;
 		const waiting = request.hasEnded ? [] : questions.questionsOf(request.owner);
 		const wanted = waiting.filter(({ key }) => Object.hasOwn(answers, key));
-		if (wanted.length < Object.keys(answers).length)
-			onUnusedAnswer?.('The server had stopped waiting for an answer, and did not get it.');
+		if (wanted.length < Object.keys(answers).length) onUnusedAnswer?.(STOPPED_WAITING);
 		try {
 			await Promise.all(wanted.map(({ key }) => questions.answer(key, answers[key])));
 		} catch (error) {
