@@ -149,3 +149,30 @@ test('a secret is masked whole and once, whatever the other secrets are', () => 
 	const redact = redactor(['secret', 'a.token', 'a.token+more', long, long.slice(0, 20)]);
 	expect(redact(`a.token+more a-token secret ${long}`)).toBe('[secret] a-token [secret] [secret]');
 });
+
+test.each([
+	['a form', 'open+sesame%2F%3C2%3E%3F'],
+	["Python's URLs", 'open%20sesame/%3C2%3E%3F'],
+	["PHP's JSON", 'open sesame\\/<2>?'],
+	['HTML', 'open sesame/&lt;2&gt;?'],
+	['base64', btoa('open sesame/<2>?')],
+	['base64url', base64url('open sesame/<2>?')],
+])('a secret is masked as it is written for %s', (_form, text) => {
+	expect(redactor(['open sesame/<2>?'])(`key=${text}.`)).toBe('key=[secret].');
+});
+
+test('a file in base64 stays whole, although its text begins with a password', () => {
+	const file = btoa('postgres1 is the name of the host');
+	expect(redactor(['postgres1'])(file)).toBe(file);
+});
+
+test.each([
+	['{"password": "root"}', '{"password": "[secret]"}'],
+	['DB_PASSWORD=root\nUSER=root', 'DB_PASSWORD=[secret]\nUSER=root'],
+	['Refused Bearer root.', 'Refused Bearer [secret].'],
+	['mysql://root:root@db/root', 'mysql://root:[secret]@db/root'],
+	['The root cause. token: roots', 'The root cause. token: roots'],
+	['{"has_token": true}', '{"has_token": true}'],
+])('a short secret is masked only where it is called one: %j', (text, masked) => {
+	expect(redactor(['root', 'true'])(text)).toBe(masked);
+});
