@@ -1,4 +1,4 @@
-import type { IExecuteFunctions, INode } from 'n8n-workflow';
+import { type IExecuteFunctions, type INode, SEND_AND_WAIT_OPERATION } from 'n8n-workflow';
 import { zodToJsonSchema } from 'zod-to-json-schema';
 import { Fault, toFault } from '../../core/fault';
 import type { JsonObject } from '../../core/json';
@@ -61,10 +61,10 @@ async function invoke(tool: N8nTool, { node, args }: ToolCall): Promise<ToolResu
 	}
 }
 
-function waitingFault({ name }: INode): Fault {
+function waitingFault({ name }: INode, effect: string): Fault {
 	return new Fault(
 		'rejected',
-		`The tool "${name}" waits for a reply, which cannot reach the agent. Any message that it sent has gone out`,
+		`The tool "${name}" waits for a reply, which cannot reach the agent. ${effect}`,
 		'Choose an operation that does not wait, or move it to a sub-workflow behind a Call Workflow tool.',
 	);
 }
@@ -75,6 +75,8 @@ export async function callTool(
 	call: ToolCall,
 	supply: (view: IExecuteFunctions) => Promise<N8nTool[]>,
 ): Promise<ToolResult> {
+	if (call.node.parameters.operation === SEND_AND_WAIT_OPERATION)
+		throw waitingFault(call.node, 'It sent no message');
 	// n8n's tools turn what is thrown at them into text, so a fault is kept beside the call.
 	let fault: Fault | undefined;
 	const view = withoutParking(context, {
@@ -83,7 +85,7 @@ export async function callTool(
 				fault = toFault(error);
 				throw fault;
 			}),
-		ofWaiting: () => (fault = waitingFault(call.node)),
+		ofWaiting: () => (fault = waitingFault(call.node, 'Any message that it sent has gone out')),
 	});
 	const tools = await supply(view).catch((error: unknown) => {
 		throw unsentFault(error);

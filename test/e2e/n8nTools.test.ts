@@ -203,7 +203,7 @@ describe('a Call Workflow tool', () => {
 	});
 });
 
-test.concurrent('a Send and Wait tool fails by name, and its link decides nothing', async () => {
+test.concurrent('a Send and Wait tool fails by name, before it sends a message', async () => {
 	const flow = await flowWithTool(
 		'base.emailSendTool@2.1',
 		{
@@ -219,11 +219,7 @@ test.concurrent('a Send and Wait tool fails by name, and its link decides nothin
 		}),
 	);
 	const id = await flow.start(plan([['Tool']], [CLOSE]), 'Hello');
-	const toolLink = await flow.link();
-	const { link } = await flow.inbox.next(60_000);
-	await n8n.reaches(id, ['waiting']);
-	await fetch(toolLink);
-	await decide(link, 'reject');
+	await decide(await flow.link(), 'reject');
 	expect(await flow.answers(id)).toMatchObject([
 		{
 			toolCalls: [
@@ -233,7 +229,7 @@ test.concurrent('a Send and Wait tool fails by name, and its link decides nothin
 		},
 		{ output: 'Results: ' },
 	]);
-	expect(flow.server.calls).toEqual([]);
+	expect([flow.server.calls, flow.inbox.mails.length]).toEqual([[], 1]);
 });
 
 describe('a sub-workflow that must not wait fails without parking its caller', () => {

@@ -1,4 +1,4 @@
-import { outputOfChild } from '../../nodes/shared/internals/subExecutions';
+import { outputOfChild, withoutParking } from '../../nodes/shared/internals/subExecutions';
 import { fakeClock } from '../support/fakeClock';
 
 const PARKED = { waitTill: new Date(), resultData: { runData: {} } };
@@ -25,4 +25,16 @@ test('stopping the execution ends the wait for a sub-workflow', async () => {
 		clock.run(outputOfChild(contextWith(stop.signal), '42', clock)),
 	).rejects.toMatchObject({ code: 'cancelled' });
 	expect(clock.now()).toBe(3_100);
+});
+
+test("a sub-node that asks to wait does not park the agent's execution", () => {
+	const context = {
+		runExecutionData: { waitTill: new Date() },
+		additionalData: { setExecutionStatus: jest.fn() },
+	};
+	const ofWaiting = jest.fn();
+	withoutParking(context, { ofWaiting }).additionalData.setExecutionStatus('waiting');
+	expect(context.runExecutionData.waitTill).toBeUndefined();
+	expect(context.additionalData.setExecutionStatus).not.toHaveBeenCalled();
+	expect(ofWaiting).toHaveBeenCalledTimes(1);
 });
