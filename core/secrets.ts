@@ -4,12 +4,13 @@ const SHORTEST_SECRET = 6;
 const LONGEST_IN_PATTERN = 1_000;
 const MASK = '[secret]';
 
-/** The value after a secret's name, or the password in a URL. */
-const LABELLED_VALUE =
-	/(?<=(?:token|secret|password|passwd|pwd|api[_-]?key)\\?["']? ?[:=] ?\\?["']?|\bBearer )[^\s"'\\,;&]{1,6}(?![^\s"'\\,;&])|(?<=:\/\/[^\s:/@]{0,64}:)[^\s/@]{1,5}(?=@)/gi;
+/** What stands before a secret that is given by name, and before the password in a URL. */
+const LABEL =
+	/(?i:token|secret|password|passwd|pwd|api[_-]?key)\\?["']? ?[:=] ?\\?["']?|\bBearer |:\/\/[^\s:/@]{0,64}:/;
+const VALUE_END = /[.)}]?(?:[\s"'\\,;&@]|$)/;
 /** What a setting with a secret's name holds when it is a switch. */
 const SWITCH_VALUE = /^(true|false|null|none|yes|no|on|off|\d)$/i;
-const BASE64_WORD = /(?<![\w+/-])[\w+/-]{8,4096}(?![\w+/-])={0,2}/g;
+const BASE64_LETTER = /[\w+/-]/;
 
 const HTML_ESCAPES: Record<string, string> = {
 	'&': '&amp;',
@@ -50,27 +51,32 @@ function maskAnywhere(secrets: string[]): Redact {
 	return (text) => searches.reduce<string>((rest, search) => rest.replaceAll(search, MASK), text);
 }
 
+/** `surround` puts the texts first, since V8 finds a pattern quickly only by how it begins. */
+function maskInPlace(texts: string[], surround: (anyText: string) => string): Redact {
+	if (texts.length === 0) return (text) => text;
+	const pattern = new RegExp(
+		surround(`(?:${[...new Set(texts)].map(RegExp.escape).join('|')})`),
+		'g',
+	);
+	return (text) => text.replace(pattern, MASK);
+}
+
 /** Only a word of its own: a mask inside longer base64 would corrupt a file. */
 function maskInBase64(secrets: string[]): Redact {
-	const words = new Set(
-		secrets.flatMap((secret) => [
-			Buffer.from(secret).toString('base64').replaceAll('=', ''),
-			Buffer.from(secret).toString('base64url'),
-		]),
-	);
-	return (text) =>
-		text.replace(BASE64_WORD, (word) => (words.has(word.replaceAll('=', '')) ? MASK : word));
+	const words = secrets
+		.map((secret) => Buffer.from(secret))
+		.flatMap((bytes) => [bytes.toString('base64').replaceAll('=', ''), bytes.toString('base64url')])
+		.filter(({ length }) => length <= LONGEST_IN_PATTERN);
+	const letter = BASE64_LETTER.source;
+	return maskInPlace(words, (word) => `${word}(?!${letter})(?<=(?<!${letter})${word})={0,2}`);
 }
 
 function maskWhereLabelled(secrets: string[]): Redact {
-	const values = new Set(secrets.filter((secret) => secret && !SWITCH_VALUE.test(secret)));
-	if (values.size === 0) return (text) => text;
-	return (text) =>
-		text.replace(LABELLED_VALUE, (value) => {
-			if (values.has(value)) return MASK;
-			// A sentence may end with it.
-			return values.has(value.replace(/[.)}]$/, '')) ? MASK + value.slice(-1) : value;
-		});
+	const values = secrets.filter((secret) => secret && !SWITCH_VALUE.test(secret));
+	return maskInPlace(
+		values,
+		(value) => `${value}(?=${VALUE_END.source})(?<=(?:${LABEL.source})${value})`,
+	);
 }
 
 export function redactor(secrets: readonly string[]): Redact {
