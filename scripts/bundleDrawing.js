@@ -23,6 +23,7 @@ module.exports = async function bundleDrawing() {
 		platform: 'node',
 		external: ['@resvg/resvg-wasm'],
 	});
+	/** @param {string} file */
 	const installed = (file) => join(root, 'node_modules', file);
 	await copyFile(installed('dejavu-fonts-ttf/ttf/DejaVuSans.ttf'), join(assets, 'DejaVuSans.ttf'));
 	const licences = await Promise.all(

@@ -2,7 +2,9 @@
 import { spawn } from 'node:child_process';
 import { ensureDependencies, requireNode } from './setup/dependencies.mjs';
 
+/** @param {string} path */
 const script = (path) => ['--import', 'tsx', `scripts/${path}.ts`];
+/** @type {Record<string, string[]>} */
 const TASKS = {
 	demo: script('demo/main'),
 	bench: script('bench/main'),
@@ -16,5 +18,6 @@ requireNode();
 ensureDependencies("the package's dependencies", '.');
 if (task === 'lint') ensureDependencies('the linter', 'scripts/lint');
 const child = spawn(process.execPath, [...TASKS[task], ...args], { stdio: 'inherit' });
-for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => child.kill(signal));
+for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP'])
+	process.on(name, (signal) => child.kill(signal));
 child.on('exit', (code) => process.exit(code ?? 1));

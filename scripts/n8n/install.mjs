@@ -51,19 +51,27 @@ export function installChatWidget() {
 	});
 }
 
-/** Builds the package in `source`, and returns the path of its tarball in `folder`. */
+/**
+ * Builds the package in `source`, and returns the path of its tarball in `folder`.
+ * @param {string} folder
+ */
 function pack(folder, source = '.') {
 	say('Building the package…');
 	run('npm', ['run', '--silent', 'build'], { cwd: source });
-	const name = execFileSync(
+	const output = execFileSync(
 		'npm',
 		['pack', '--silent', '--ignore-scripts', '--pack-destination', folder],
 		{ cwd: source, encoding: 'utf8' },
 	);
-	return join(folder, name.trim().split('\n').at(-1));
+	const [name] = output.trim().split('\n').slice(-1);
+	return join(folder, name);
 }
 
-/** Unpacks a tarball as n8n's installer does: without its dev, peer and optional dependencies. */
+/**
+ * Unpacks a tarball as n8n's installer does: without its dev, peer and optional dependencies.
+ * @param {string} tarball
+ * @param {string} folder
+ */
 function unpack(tarball, folder) {
 	mkdirSync(folder, { recursive: true });
 	run('tar', ['-xzf', tarball, '-C', folder, '--strip-components=1']);
@@ -74,17 +82,26 @@ function unpack(tarball, folder) {
 	return manifest;
 }
 
+/** @param {string} folder */
 function installDependencies(folder) {
 	run('npm', ['install', ...INSTALLER_FLAGS, ...QUIET], { cwd: folder });
 }
 
-/** All that n8n's installer does with a tarball, with nothing from the cache. */
+/**
+ * All that n8n's installer does with a tarball, with nothing from the cache.
+ * @param {string} tarball
+ * @param {string} folder
+ */
 export function installTarball(tarball, folder) {
 	unpack(tarball, folder);
 	installDependencies(folder);
 }
 
-/** Installs a tarball with its dependencies from the cache. */
+/**
+ * Installs a tarball with its dependencies from the cache.
+ * @param {string} tarball
+ * @param {string} folder
+ */
 function installWithCache(tarball, folder) {
 	rmSync(folder, { recursive: true, force: true });
 	const manifest = unpack(tarball, folder);
@@ -99,7 +116,11 @@ function installWithCache(tarball, folder) {
 	symlinkSync(join(dependencies, 'node_modules'), join(folder, 'node_modules'));
 }
 
-/** Installs the package as it was at a commit, built with that commit's own lockfile. */
+/**
+ * Installs the package as it was at a commit, built with that commit's own lockfile.
+ * @param {string} commit
+ * @param {string} folder
+ */
 export function installCommit(commit, folder) {
 	const build = cached(`build-${commit}`, (draft) => {
 		say(`Building commit ${commit}, which needs the repository's history (once)…`);
@@ -114,7 +135,10 @@ export function installCommit(commit, folder) {
 	installWithCache(join(build, 'package.tgz'), folder);
 }
 
-/** Installs everything that an instance needs, in `folder`. */
+/**
+ * Installs everything that an instance needs, in `folder`.
+ * @param {string} folder
+ */
 export function prepare(folder) {
 	const n8nFolder = installN8n();
 	const packageFolder = join(folder, 'package');

@@ -10,6 +10,10 @@ export function requireNode() {
 	process.exit(1);
 }
 
+/**
+ * @param {string} what
+ * @param {string} folder
+ */
 export function ensureDependencies(what, folder) {
 	const key = keyOf(readFileSync(join(folder, 'package-lock.json')));
 	const stamp = join(folder, 'node_modules/.installed-lockfile');

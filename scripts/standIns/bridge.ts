@@ -1,6 +1,7 @@
 import { text } from 'node:stream/consumers';
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
+import { messageOf } from '../../core/fault';
 import { type Listening, sendJson, serve } from './http';
 
 export const BRIDGE_TOKEN = 'bridge-token-123';
@@ -41,7 +42,7 @@ export async function startBridge(timeout = 60_000): Promise<Listening> {
 	function forward(client: Client, method: string, params: never): Promise<unknown> {
 		const { name, arguments: args } = params;
 		const options = { timeout };
-		const requests = {
+		const requests: Record<string, () => Promise<unknown>> = {
 			ping: () => client.ping(options),
 			'tools/list': () => client.listTools(params, options),
 			'tools/call': () => client.callTool({ name, arguments: args }, undefined, options),
@@ -67,7 +68,7 @@ export async function startBridge(timeout = 60_000): Promise<Listening> {
 			const client = await clientFor(serverPath, args, env);
 			sendJson(response, 200, await forward(client, method, params as never));
 		} catch (error) {
-			sendJson(response, 500, { error: `Failed to process request: ${error.message}` });
+			sendJson(response, 500, { error: `Failed to process request: ${messageOf(error)}` });
 		}
 	});
 	return {
