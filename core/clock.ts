@@ -1,6 +1,9 @@
 import { setTimeout } from 'node:timers/promises';
 import { cancelledFault } from './fault';
 
+/** Node fires a timer at once if it is set for longer. */
+export const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
 export interface Clock {
 	now(): number;
 	sleep(milliseconds: number, signal?: AbortSignal): Promise<void>;

@@ -1,3 +1,5 @@
+import { withoutFullStop } from './text';
+
 export type FaultCode =
 	| 'input'
 	| 'setup'
@@ -40,6 +42,11 @@ export interface FaultDetails {
 	retryAfterMs?: number;
 }
 
+/** A fault's message and remedy as running text. The run stores only those two. */
+export function explanationOf({ message, remedy }: Pick<Fault, 'message' | 'remedy'>): string {
+	return `${withoutFullStop(message)}. ${remedy}`.trim();
+}
+
 /** Something that went wrong: the message says what happened, and the remedy what to do. */
 export class Fault extends Error {
 	constructor(
@@ -52,7 +59,7 @@ export class Fault extends Error {
 	}
 
 	get explanation(): string {
-		return `${this.message.replace(/\.$/, '')}. ${this.remedy}`.trim();
+		return explanationOf(this);
 	}
 
 	reworded(reword: (text: string) => string): Fault {

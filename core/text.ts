@@ -19,6 +19,10 @@ export function excerpt(text: string, length = 300): string {
 	).replace(/[\w.~+/=%-]+…$/, '…');
 }
 
+export function withoutFullStop(sentence: string): string {
+	return sentence.replace(/\.$/, '');
+}
+
 export function plural(count: number, noun: string): string {
 	return `${count.toLocaleString('en-US')} ${noun}${count === 1 ? '' : 's'}`;
 }

@@ -1,6 +1,7 @@
 import { visibleArgs } from '../calls/arguments';
 import { type AuditRow, auditRow, outcomeOf, statusOf, warningAbout } from '../calls/auditRow';
 import { ranOf, type SettledCall } from '../calls/call';
+import { explanationOf } from '../fault';
 import type { JsonObject } from '../json';
 import { callSummary } from './callSummary';
 import type { Usage } from '../models/usage';
@@ -45,9 +46,8 @@ function endingFields({ ending }: Question): Pick<Answer, EndingFields> {
 	if (!ending) throw new Error('The question has not ended');
 	const { finishReason } = ending;
 	if (finishReason === 'error') {
-		const { message, remedy } = ending.fault;
 		// It may quote the model or a server, and chat workflows show it.
-		const errorMessage = withoutImages(`${message.replace(/\.$/, '')}. ${remedy}`.trim());
+		const errorMessage = withoutImages(explanationOf(ending.fault));
 		return { output: '', finishReason, errorMessage };
 	}
 	const fields = { output: withoutImages(ending.output), finishReason, errorMessage: null };

@@ -1,3 +1,4 @@
+import { latestCalls } from '../run/state';
 import type { Work } from '../run/work';
 import { auditRow } from './auditRow';
 import type { Call } from './call';
@@ -5,7 +6,7 @@ import { type CallEvent, transition } from './transition';
 
 /** Moves a call of the question's last turn on. Every call ends here, which is why each has exactly one audit row. */
 export function applyEvent({ question, toolbox, host }: Work, call: Call, event: CallEvent): Call {
-	const calls = question.turns.at(-1)?.calls ?? [];
+	const calls = latestCalls(question);
 	const place = calls.lastIndexOf(call);
 	if (place < 0) throw new Error(`The call ${call.id} has moved on since it was read`);
 	const next = transition(call, event, host.executionId);

@@ -1,7 +1,6 @@
 import pLimit from 'p-limit';
 import { toFault } from '../fault';
 import { DEFAULTS } from '../limits';
-import { isReadOnly } from '../mcp/catalog';
 import { groupsInOrder } from '../ordering';
 import { openCalls } from '../run/state';
 import type { Work } from '../run/work';
@@ -11,7 +10,7 @@ import { applyEvent, block } from './applyEvent';
 import { type BegunCall, type Call, isSettled, openRequestOf, type ReadyCall } from './call';
 import { changeSinceShown } from './changeSinceShown';
 import { sendCall } from './sendCall';
-import { SENT_EARLIER, writeOf } from './writes';
+import { mayWrite, SENT_EARLIER, writeOf } from './writes';
 
 /** The call's server or, as text, why it may not go there. */
 async function checkedSource(work: Work, call: Call): Promise<ToolSource | string> {
@@ -75,10 +74,6 @@ async function move(work: Work, call: Call): Promise<Call> {
 async function moveAsFarAsPossible(work: Work, call: Call): Promise<Call> {
 	const moved = await move(work, call);
 	return moved === call ? call : moveAsFarAsPossible(work, moved);
-}
-
-function mayWrite({ toolbox }: Work, call: Call): boolean {
-	return call.kind === 'tool' && !isReadOnly(toolbox.toolOf(call).tool);
 }
 
 function mayOverlap(work: Work, call: Call): boolean {

@@ -29,11 +29,15 @@ export function writeGroupOf({ run, index, question }: Asked): string {
 	return digest([question.text, memo(repetitions, run, () => repetitionsIn(run))[index]]);
 }
 
-/** Nothing for a call that the server marks read-only. */
+/** Every call of a tool may, unless its server marks the tool read-only. */
+export function mayWrite({ toolbox }: Asked, call: Call): boolean {
+	return call.kind === 'tool' && !isReadOnly(toolbox.toolOf(call).tool);
+}
+
+/** What the journal knows a call by, if it may write. */
 export function writeOf(asked: Asked, call: Call): Write | undefined {
-	if (call.kind !== 'tool') return undefined;
-	const { tool, toolset } = asked.toolbox.toolOf(call);
-	if (isReadOnly(tool)) return undefined;
+	if (!mayWrite(asked, call)) return undefined;
+	const { toolset } = asked.toolbox.toolOf(call);
 	const { address } = asked.toolbox.catalogOf(toolset);
 	// The model's own arguments, since an edit may be part of the history that was lost.
 	const content = digest([address, call.tool, call.requestedArgs ?? call.args]);

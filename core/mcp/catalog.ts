@@ -58,8 +58,10 @@ export function readCatalog(entries: unknown[], redact: Redact): Catalog {
 	entries.forEach((value, index) => {
 		const entry = isObject(value) ? value : {};
 		const reason = flawOf(entry, taken);
-		if (reason)
-			return void catalog.setAside.push({ name: text(entry.name) || `entry ${index + 1}`, reason });
+		if (reason) {
+			catalog.setAside.push({ name: text(entry.name) || `entry ${index + 1}`, reason });
+			return;
+		}
 		taken.add(entry.name as string);
 		catalog.tools.push({
 			name: entry.name as string,

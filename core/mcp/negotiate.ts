@@ -90,7 +90,6 @@ export async function negotiate(
 	}
 	const session = await search(endpoint, signal);
 	if (remembered.size >= MOST_REMEMBERED) remembered.clear();
-	const isLegacy = session.client.getProtocolEra() !== 'modern';
-	remembered.set(key, { transport: session.handshake.transport, isLegacy });
+	remembered.set(key, { transport: session.handshake.transport, isLegacy: !session.isModern });
 	return session;
 }

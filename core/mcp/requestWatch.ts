@@ -1,7 +1,6 @@
 import { INTERNAL_ERROR, type JSONRPCMessage, type Transport } from '@modelcontextprotocol/client';
 import { Fault } from '../fault';
-
-type RequestId = string | number;
+import type { RequestId } from './transports/envelope';
 
 /**
  * Follows a transport's open requests. Without it, a request whose stream has ended waits out

@@ -13,7 +13,7 @@ import {
 	tryParseJson,
 } from '../json';
 import { lazy, memo } from '../memo';
-import { resultForm } from './resultForm';
+import { DATA_URI, resultForm } from './resultForm';
 
 export interface ResultFile {
 	mimeType: string;
@@ -30,8 +30,6 @@ export interface ToolResult {
 	structuredContent?: unknown;
 	files: ResultFile[];
 }
-
-const DATA_URI = /^data:([\w.+-]+\/[\w.+-]+);base64,/;
 
 export function binaryProperty(fileIndex: number): string {
 	return fileIndex === 0 ? 'data' : `data_${fileIndex}`;

@@ -12,6 +12,7 @@ const ABOUT_A_BLOCK = ['type', 'annotations', '_meta', 'mimeType'];
 const ABOUT_A_RESULT = ['_meta', 'resultType', 'ttlMs', 'cacheScope', 'isError', 'is_error'];
 const WRAPPERS = ['toolResult', 'result'];
 const DEEPEST_WRAPPING = 3;
+export const DATA_URI = /^data:([\w.+-]+\/[\w.+-]+);base64,/;
 const NOT_BASE64 = /[^\w+/=\r\n-]/;
 
 const textBlock = (value: unknown): JsonObject => ({ type: 'text', text: asText(value) });
@@ -29,7 +30,7 @@ function asFile(block: JsonObject): JsonObject | undefined {
 	const key = typeof fields.blob === 'string' ? 'blob' : 'data';
 	const value = fields[key];
 	if (typeof value !== 'string') return undefined;
-	const [prefix = '', typeInUri] = /^data:([\w.+-]+\/[\w.+-]+);base64,/.exec(value) ?? [];
+	const [prefix = '', typeInUri] = DATA_URI.exec(value) ?? [];
 	const mimeType = fields.mimeType ?? fields.mime_type ?? fields.media_type ?? typeInUri;
 	const data = value.slice(prefix.length);
 	const isFile = key === 'blob' || mimeType || block.type === 'image' || block.type === 'audio';

@@ -38,7 +38,7 @@ export function dataUrl({ mimeType, data }: Image): string {
 	return `data:${mimeType};base64,${data}`;
 }
 
-export interface CallReport {
+export interface ResultForModel {
 	id?: string;
 	name: string;
 	text: string;
@@ -72,7 +72,7 @@ export type Message =
 	 */
 	| { role: 'turn'; native: unknown; hasPastChanged: boolean }
 	| RetoldTurn
-	| { role: 'results'; reports: CallReport[] };
+	| { role: 'results'; reports: ResultForModel[] };
 
 export interface ModelRequest {
 	system: string;

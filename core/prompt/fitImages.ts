@@ -1,6 +1,6 @@
 import { isSettled, type SettledCall } from '../calls/call';
 import { isPdf } from '../models/model';
-import { settledCalls, warn } from '../run/state';
+import { latestCalls, settledCalls, warn } from '../run/state';
 import type { Asked } from '../run/work';
 import { LARGEST_TOTAL, MOST_IMAGES } from './attachments';
 import { type ShownResult, shownResult } from './shownResult';
@@ -55,7 +55,7 @@ export function fitImages(asked: Asked, questionFiles: Files): void {
 	const calls = settledCalls(question);
 	if (!isOverdrawn(roomAfter(room, imagesOf(asked, calls)))) return;
 
-	const latest = question.turns.at(-1)?.calls.filter(isSettled) ?? [];
+	const latest = latestCalls(question).filter(isSettled);
 	const older = calls.slice(0, calls.length - latest.length).toReversed();
 	if (keepWithin(asked, latest, room))
 		warn(question, 'Some images from tools were not sent to the model: a request had no room.');

@@ -1,6 +1,6 @@
 import { isSettled, type SettledCall } from '../calls/call';
 import { isPdf } from '../models/model';
-import { type QuestionFile, replaceResult, settledCalls, warn } from '../run/state';
+import { latestCalls, type QuestionFile, replaceResult, settledCalls, warn } from '../run/state';
 import type { Asked } from '../run/work';
 import { leftOutFile } from './attachments';
 import { shownResult } from './shownResult';
@@ -18,7 +18,7 @@ function leaveOutImagesOf(asked: Asked, calls: SettledCall[], refusal: string): 
 
 /** The images that this model has not taken before. */
 export function leaveOutLatestImages(asked: Asked, refusal: string): boolean {
-	const latest = asked.question.turns.at(-1)?.calls.filter(isSettled) ?? [];
+	const latest = latestCalls(asked.question).filter(isSettled);
 	return leaveOutImagesOf(asked, latest, refusal);
 }
 

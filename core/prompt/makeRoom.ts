@@ -1,5 +1,5 @@
 import { isSettled, type SettledCall } from '../calls/call';
-import { replaceResult, settledCalls, warn } from '../run/state';
+import { latestCalls, replaceResult, settledCalls, warn } from '../run/state';
 import type { Asked, Work } from '../run/work';
 import { wholeResultOf } from '../storage/readResults';
 import { pageOf, pageSizeOf, shortenedResult } from '../tools/resultPages';
@@ -41,7 +41,7 @@ async function cutToPages(asked: Work, calls: SettledCall[], excess: number): Pr
 
 /** Halves what the results take, the oldest first. */
 async function shortenResults(asked: Work, total: number): Promise<boolean> {
-	const latest = asked.question.turns.at(-1)?.calls.filter(isSettled) ?? [];
+	const latest = latestCalls(asked.question).filter(isSettled);
 	const older = settledCalls(asked.question).filter((call) => !latest.includes(call));
 	let saved = 0;
 	for (const call of older)

@@ -1,7 +1,7 @@
 import { visibleArgs } from '../calls/arguments';
 import { type Call, isSettled, ranOf } from '../calls/call';
 import { digest, isObject } from '../json';
-import type { CallReport, Message, RetoldCall } from '../models/model';
+import type { ResultForModel, Message, RetoldCall } from '../models/model';
 import { replayableName } from '../models/replayable';
 import type { Turn } from '../run/state';
 import type { Work } from '../run/work';
@@ -32,7 +32,7 @@ function turnMessages(
 ): Message[] {
 	const { retoldTurns, turnsWithChangedPast } = work.question.conversation;
 	const own = index < retoldTurns ? null : native?.message;
-	const reports = calls.filter(isSettled).map((call): CallReport => ({
+	const reports = calls.filter(isSettled).map((call): ResultForModel => ({
 		...(own ? call.request : retoldIdentity(call)),
 		text: shownResult(work, call).text,
 		images: images.get(call) ?? [],

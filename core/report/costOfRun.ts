@@ -1,3 +1,5 @@
+import { plural } from '../text';
+
 export interface Spent {
 	tokens: number;
 	costUsd: number | null;
@@ -24,7 +26,7 @@ export function dollarsInWords(amount: number): string {
 }
 
 export function tokensInWords(count: number): string {
-	return `${count.toLocaleString('en-US')} ${count === 1 ? 'token' : 'tokens'}`;
+	return plural(count, 'token');
 }
 
 export function spentInWords({ tokens, costUsd }: Spent): string {

@@ -1,7 +1,7 @@
 import type { Progress } from '../mcp/callStep';
 import { listSome, plural, shorten } from '../text';
 import type { CallOutcome } from '../waiting/board';
-import type { Reply, Standing } from '../waiting/standing';
+import type { InputReply, Standing } from '../waiting/standing';
 
 const GOES_ON = 'The call goes on.';
 
@@ -72,7 +72,7 @@ function afterReply(standing: Standing): string {
 }
 
 /** A few plain sentences. They may hold an approver's name, which is outside text. */
-export function standingInWords(standing: Standing & Partial<Reply>): string {
+export function standingInWords(standing: Standing & Partial<InputReply>): string {
 	const { reply, by } = standing;
 	if (!reply) return stateInWords(standing);
 	const how = reply === 'expired' ? 'expired' : `was ${reply} by ${by}`;

@@ -197,9 +197,13 @@ export function settledCalls(asked: Question): SettledCall[] {
 	return callsOf(asked).filter(isSettled);
 }
 
+export function latestCalls({ turns }: Question): Call[] {
+	return turns.at(-1)?.calls ?? [];
+}
+
 /** Only the last turn can have calls that are not settled. */
-export function openCalls({ turns }: Question): Call[] {
-	return turns.at(-1)?.calls.filter(({ state }) => state !== 'settled') ?? [];
+export function openCalls(asked: Question): Call[] {
+	return latestCalls(asked).filter((each) => !isSettled(each));
 }
 
 export function warn(asked: Question, warning: string): void {

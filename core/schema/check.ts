@@ -3,7 +3,7 @@ import { messageOf } from '../fault';
 import { hasRoundedInteger, isDeeperThan, type JsonObject } from '../json';
 import { LIMITS } from '../limits';
 import { memo } from '../memo';
-import { listSome, shorten } from '../text';
+import { listSome, shorten, withoutFullStop } from '../text';
 import { OutOfTime } from '../timeLimit';
 import { plainProblems, type Problem } from './plainProblems';
 import { Validator } from './validator';
@@ -22,7 +22,7 @@ function describe(errors: OutputUnit[], validator: Validator): string {
 		const location = error.instanceLocation.slice(2);
 		const path = location.length > 3_000 ? '…' : decodeURIComponent(location);
 		const wording = shorten(validator.wordingOf(error), 300);
-		return shorten(path ? `${path}: ${wording}` : wording, 300).replace(/\.$/, '');
+		return withoutFullStop(shorten(path ? `${path}: ${wording}` : wording, 300));
 	});
 	return listSome([...new Set(lines)], 5);
 }

@@ -25,7 +25,6 @@ export const reference = z.object({
 /** Text or base64. It is in the state itself until it has been stored, and where it cannot be. */
 export const content = z.union([z.string(), reference]);
 
-export type Reference = z.output<typeof reference>;
 export type Content = z.output<typeof content>;
 export type Encoding = 'utf8' | 'base64';
 

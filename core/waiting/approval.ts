@@ -38,7 +38,7 @@ export type Approval = Purpose & {
 	stillWaiting?: true;
 };
 
-export type Question = Extract<Approval, { kind: 'input' }>;
+export type ServerQuestion = Extract<Approval, { kind: 'input' }>;
 export type Task = Extract<Approval, { kind: 'task' }>;
 
 /** Nodes on the branch may have changed any other field, which `shownDigest` then gives away. */

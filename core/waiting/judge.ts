@@ -3,9 +3,10 @@ import { applyEvent, block } from '../calls/applyEvent';
 import { argumentProblem, fixedArgs } from '../calls/arguments';
 import type { Call, Decider } from '../calls/call';
 import { isoTime } from '../clock';
-import { Fault } from '../fault';
+import { explanationOf, Fault } from '../fault';
 import { digest, type JsonObject } from '../json';
 import { abandon } from '../run/abandon';
+import { latestCalls } from '../run/state';
 import type { Work } from '../run/work';
 import { giveWay } from '../timeLimit';
 import { shownDigest } from './approval';
@@ -83,7 +84,7 @@ function applyAcceptance(
 
 /** Whether any call of the question's turn has reached an approver, or is about to. */
 function isAnybodyAsked({ question, host }: Work): boolean {
-	return (question.turns.at(-1)?.calls ?? []).some(
+	return latestCalls(question).some(
 		({ id, askedOf, state }) =>
 			entryOf(host.board, id)?.stage === 'posted' ||
 			state === 'begun' ||
@@ -105,7 +106,7 @@ function leaveUndecided(work: Work, call: Call, entry: Entry, error: string | un
 	} else if (closure?.kind === 'unasked') {
 		// Workflows find such calls by these words, as the scheduled batch template does.
 		const opening = closure.effect === 'passedOn' ? 'nobody could be asked. ' : '';
-		block(work, call, `${opening}${closure.message.replace(/\.$/, '')}. ${closure.remedy}`);
+		block(work, call, opening + explanationOf(closure));
 	} else if (error) {
 		block(work, call, `a node on the Approval branch failed: ${error}`);
 	} else {

@@ -4,7 +4,7 @@ import { needsApproval } from '../calls/policy';
 import { wasAbandoned } from '../calls/transition';
 import { SENT_EARLIER, writeGroupOf, writeOf } from '../calls/writes';
 import { randomId } from '../randomId';
-import { openCalls, type Run, warn } from '../run/state';
+import { latestCalls, openCalls, type Run, warn } from '../run/state';
 import type { Host, Work } from '../run/work';
 import { dropRun, entryOf } from './board';
 import { takeBack } from './takeBack';
@@ -91,7 +91,7 @@ async function reconcileCall(work: Work, open: Call, past: Past): Promise<void> 
 
 /** The calls that never ran because their question failed, which a retry has taken up again. */
 function reviveAbandoned(work: Work): void {
-	for (const call of work.question.turns.at(-1)?.calls.filter(wasAbandoned) ?? []) {
+	for (const call of latestCalls(work.question).filter(wasAbandoned)) {
 		const revived = applyEvent(work, call, { type: 'askedAfresh' });
 		if (isExempt(work, revived)) allow(work, revived);
 	}

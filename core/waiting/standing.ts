@@ -15,7 +15,7 @@ import { countVotes } from './vote';
 export type Phase = 'parked' | 'running' | 'ended' | 'failed' | 'gone';
 
 /** How a server's question was closed. */
-export type Reply = { reply: 'answered' | 'declined' | 'expired'; by: string | null };
+export type InputReply = { reply: 'answered' | 'declined' | 'expired'; by: string | null };
 
 export type Standing =
 	| { state: 'waiting'; acceptedBy: string[]; approvalsRequired: number; wasEdited: boolean }
@@ -25,7 +25,7 @@ export type Standing =
 	/** It has begun, and its server waits for somebody's answer. */
 	| { state: 'needsInput' }
 	/** The server's question is closed, and the call has not ended yet. */
-	| ({ state: 'replied' } & Reply)
+	| ({ state: 'replied' } & InputReply)
 	/** On its way down the branch again, where it may meet other approvers. */
 	| { state: 'edited' }
 	/** Accepted, and behind an earlier call of its question that still waits. */
@@ -35,7 +35,9 @@ export type Standing =
 	| { state: 'unknown' };
 
 /** What an approver may know of a call that they were asked about. It holds nothing of the result. */
-export type CallReport = Pick<Approval, 'callId' | 'server' | 'tool'> & Standing & Partial<Reply>;
+export type CallReport = Pick<Approval, 'callId' | 'server' | 'tool'> &
+	Standing &
+	Partial<InputReply>;
 
 function notRun(status: CallOutcome['status'], approver: string | null): Standing {
 	return { state: 'ended', status, outcome: null, approver, durationMs: null, wasEdited: false };
@@ -50,24 +52,27 @@ function standingOfClosed({ closure, posting }: Closed): Standing {
 	return { state: count.result === 'edited' ? 'edited' : 'running' };
 }
 
-/** For a call whose server has a question, which need not be what this request was about. */
-function standingOfInput(entry: Posted | Closed, asked: Approval): Standing {
-	const { shown, votes } = entry.posting;
-	if (entry.stage === 'posted') return { state: 'needsInput' };
-	if (shownDigest(shown) !== shownDigest(asked)) return { state: 'running' };
-	const vote = votes.at(0);
-	if (!vote) return { state: 'replied', reply: 'expired', by: null };
-	return {
-		state: 'replied',
-		reply: vote.decision === 'accept' ? 'answered' : 'declined',
-		by: vote.by.name,
-	};
+/** How the request's question was closed, once it is. This stays with the request after the call has ended. */
+function replyTo({ replies = {} }: Request, { callId }: Approval): InputReply {
+	return Object.hasOwn(replies, callId) ? replies[callId] : { reply: 'expired', by: null };
 }
 
-function standingWhileAlive(board: Board, asked: Approval, phase: Phase): Standing {
+/** For a call whose server has a question, which need not be what this request was about. */
+function standingOfInput(entry: Posted | Closed, request: Request, asked: Approval): Standing {
+	if (entry.stage === 'posted') return { state: 'needsInput' };
+	if (shownDigest(entry.posting.shown) !== shownDigest(asked)) return { state: 'running' };
+	return { state: 'replied', ...replyTo(request, asked) };
+}
+
+function standingWhileAlive(
+	board: Board,
+	request: Request,
+	asked: Approval,
+	phase: Phase,
+): Standing {
 	const entry = entryOf(board, asked.callId);
 	if (entry && 'posting' in entry && entry.posting.shown.kind === 'input')
-		return standingOfInput(entry, asked);
+		return standingOfInput(entry, request, asked);
 	if (Object.hasOwn(board.tasks, asked.callId))
 		return { state: 'working', progress: board.tasks[asked.callId] };
 	if (entry?.stage === 'closed') return standingOfClosed(entry);
@@ -86,24 +91,23 @@ export function isOver(phase: Phase): boolean {
 	return phase !== 'parked' && phase !== 'running';
 }
 
-/** It stays with the request while the call goes on, and after it has ended. */
-function replyTo(
-	{ replies, ending }: Request,
+/** A question that nobody answered has expired, unless it is still open or was taken back. */
+function hasReply(
+	{ replies = {}, ending }: Request,
 	asked: Approval,
 	{ state }: Standing,
-): Partial<Reply> {
-	if (asked.kind !== 'input') return {};
-	if (replies && Object.hasOwn(replies, asked.callId)) return replies[asked.callId];
-	return state === 'needsInput' || ending.kind === 'withdrawn'
-		? {}
-		: { reply: 'expired', by: null };
+): boolean {
+	if (asked.kind !== 'input') return false;
+	if (Object.hasOwn(replies, asked.callId)) return true;
+	return state !== 'needsInput' && ending.kind !== 'withdrawn';
 }
 
 export function reportsOn(board: Board, request: Request, phase: Phase): CallReport[] {
 	return request.calls.map((asked) => {
 		const { callId, server, tool } = asked;
-		const standing = standingWhileAlive(board, asked, phase);
-		const call = { callId, server, tool, ...replyTo(request, asked, standing) };
+		const standing = standingWhileAlive(board, request, asked, phase);
+		const reply = hasReply(request, asked, standing) && replyTo(request, asked);
+		const call = { callId, server, tool, ...reply };
 		if (standing.state === 'ended' || !isOver(phase)) return { ...call, ...standing };
 		const last =
 			standing.state === 'waiting' && phase !== 'gone' ? notRun('blocked', null) : undefined;

@@ -6,15 +6,13 @@ import { isChatModel } from '../../core/models/chatModel/langChain';
 import type { ModelSource } from '../../core/models/model';
 import { canvas, storedCredential } from '../shared/internals/nodeContext';
 import { variesByItem } from '../shared/parameters';
-import { MODEL_INPUTS } from './inputs';
+import { MODEL_INPUTS, type ModelRole, modelRoles } from './inputs';
 import type { RunOptions } from './readSettings';
 import type { SubNodes } from './subNodes';
 
-type Role = keyof typeof MODEL_INPUTS;
-
 const connectionType = NodeConnectionTypes.AiLanguageModel;
 
-const OTHER_REMEDY: Record<Role, string> = {
+const OTHER_REMEDY: Record<ModelRole, string> = {
 	first: 'choose another provider',
 	fallback: 'turn off the Use a Fallback Model option',
 };
@@ -22,7 +20,7 @@ const OTHER_REMEDY: Record<Role, string> = {
 /** The Chat Model nodes on the agent's inputs. */
 export class ChatModels {
 	/** In the order of the inputs. */
-	readonly roles: Role[] = [];
+	readonly roles: ModelRole[];
 	private readonly sources = new Map<number, Promise<ModelSource[]>>();
 
 	constructor(
@@ -30,11 +28,10 @@ export class ChatModels {
 		private readonly subNodes: SubNodes,
 		{ provider, useFallback }: RunOptions,
 	) {
-		if (provider === 'chatModel') this.roles.push('first');
-		if (useFallback) this.roles.push('fallback');
+		this.roles = modelRoles(provider, useFallback);
 	}
 
-	async source(role: Role, question: number): Promise<ModelSource> {
+	async source(role: ModelRole, question: number): Promise<ModelSource> {
 		return (await this.all(question))[this.roles.indexOf(role)];
 	}
 
@@ -65,7 +62,7 @@ export class ChatModels {
 		return settings.some((each) => variesByItem(each));
 	});
 
-	private nodeOn(role: Role, input: number): string {
+	private nodeOn(role: ModelRole, input: number): string {
 		const agent = this.context.getNode().name;
 		const { connections } = canvas(this.context);
 		const name = this.attached(1).find((each) =>

@@ -8,6 +8,14 @@ import {
 
 export const MODEL_INPUTS = { first: 'Chat Model', fallback: 'Fallback Model' };
 
+export type ModelRole = keyof typeof MODEL_INPUTS;
+
+/** Which inputs for Chat Model nodes the agent has, in their order. */
+export function modelRoles(provider: unknown, useFallback: unknown): ModelRole[] {
+	const roles: ModelRole[] = provider === 'chatModel' ? ['first'] : [];
+	return useFallback ? [...roles, 'fallback'] : roles;
+}
+
 /** They fit a model's input, and cannot call tools. */
 const COMPLETION_MODELS = [
 	'lmCohere',
@@ -17,17 +25,15 @@ const COMPLETION_MODELS = [
 	'lmOpenHuggingFaceInference',
 ];
 
-const modelInput = (displayName: string): INodeInputConfiguration => ({
+const modelInput = (role: ModelRole): INodeInputConfiguration => ({
 	type: NodeConnectionTypes.AiLanguageModel,
-	displayName,
+	displayName: MODEL_INPUTS[role],
 	required: true,
 	maxConnections: 1,
 	filter: { excludedNodes: COMPLETION_MODELS.map((name) => `@n8n/n8n-nodes-langchain.${name}`) },
 });
 
 const MAIN = { type: NodeConnectionTypes.Main };
-const FIRST_MODEL = modelInput(MODEL_INPUTS.first);
-const FALLBACK_MODEL = modelInput(MODEL_INPUTS.fallback);
 const TOOLS = { type: NodeConnectionTypes.AiTool, displayName: 'Tools' };
 const MEMORY = { type: NodeConnectionTypes.AiMemory, displayName: 'Memory', maxConnections: 1 };
 
@@ -36,19 +42,13 @@ const list = (...configurations: INodeInputConfiguration[]): string =>
 	JSON.stringify(configurations, null, 1);
 
 export const inputs: ExpressionString = `={{ ${list(MAIN)}.concat(
-	$parameter.provider === "chatModel" ? ${list(FIRST_MODEL)} : [],
-	$parameter.options?.useFallback ? ${list(FALLBACK_MODEL)} : [],
+	$parameter.provider === "chatModel" ? ${list(modelInput('first'))} : [],
+	$parameter.options?.useFallback ? ${list(modelInput('fallback'))} : [],
 	${list(TOOLS, MEMORY)}
 ) }}`;
 
 /** What that expression gives. n8n cannot evaluate it in a workflow whose Binary Mode is Combined. */
 export function inputsOf({ parameters }: INode): INodeInputConfiguration[] {
 	const { provider, options } = parameters as { provider?: string; options?: IDataObject };
-	return [
-		MAIN,
-		...(provider === 'chatModel' ? [FIRST_MODEL] : []),
-		...(options?.useFallback ? [FALLBACK_MODEL] : []),
-		TOOLS,
-		MEMORY,
-	];
+	return [MAIN, ...modelRoles(provider, options?.useFallback).map(modelInput), TOOLS, MEMORY];
 }

@@ -1,4 +1,3 @@
-import { setImmediate } from 'node:timers/promises';
 import type { IBinaryKeyData } from 'n8n-workflow';
 import { PICTURE_EXTENSIONS } from '../../core/answer/pictures';
 import type { Answer } from '../../core/answer/answer';
@@ -18,8 +17,6 @@ export async function mailParts(
 	files: IBinaryKeyData = {},
 ): Promise<MailParts> {
 	const { answerHtml } = await import('../../core/answer/mail/answerHtml');
-	// A batch is rendered one answer at a time, with n8n's other work in between.
-	await setImmediate();
 	const binary: IBinaryKeyData = {};
 	const images = Object.entries(files).flatMap(([name, file]) => {
 		const extension = PICTURE_EXTENSIONS.get(file.mimeType);

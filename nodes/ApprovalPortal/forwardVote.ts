@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { IWebhookFunctions } from 'n8n-workflow';
 import { tryParseJson } from '../../core/json';
 import { answerVisit } from '../../core/review/page/answerVisit';
@@ -9,6 +8,7 @@ import { OWN_REPLY_HEADER } from '../shared/review/http';
 import { waitNodeLink } from '../shared/review/links';
 import { ownAddresses } from '../shared/review/ownAddresses';
 import { snapshotReader } from '../shared/review/snapshot';
+import { triesUntil } from '../shared/review/triesUntil';
 
 const REQUEST_TIMEOUT_MS = 60_000;
 
@@ -50,8 +50,7 @@ export async function forwardVote(
 	patienceMs: number,
 ): Promise<Reply> {
 	const read = snapshotReader(context, executionId);
-	const until = Date.now() + patienceMs;
-	for (let pauseMs = 50; Date.now() < until; pauseMs = Math.min(pauseMs * 2, 1_000)) {
+	for await (const _ of triesUntil(Date.now() + patienceMs)) {
 		const { phase, board, waitNodeId } = await read();
 		if (!board) return refusal(visit, 'gone');
 		// On this copy the vote is only tried: the wait node casts the one that counts.
@@ -60,7 +59,6 @@ export async function forwardVote(
 		const reply =
 			waitNodeId && (await post(waitNodeLink(context, executionId, waitNodeId, visit.link), visit));
 		if (reply) return reply;
-		await sleep(pauseMs);
 	}
 	return refusal(visit, 'busy');
 }

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { LONGEST_TIMER_MS } from '../../core/clock';
 import type { Board } from '../../core/waiting/board';
 import { nextDueAt } from '../../core/waiting/clocks';
 import { isOver } from '../../core/waiting/standing';
@@ -18,7 +19,6 @@ export const N8N_TIMER_DELAY_MS = 80_000;
 
 /** Lets a vote from just before the deadline resume the execution first. */
 const GRACE_MS = 100;
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
 const REQUEST_TIMEOUT_MS = 5_000;
 const RETRY_PAUSES_MS = [200, 300, 500, 1_000, 1_000, 2_000, 5_000, 10_000];
 

@@ -8,6 +8,7 @@ import type { Reply, Visit } from '../../core/review/page/visit';
 import { isOver } from '../../core/waiting/standing';
 import { send } from '../shared/review/http';
 import { parkIdOf, snapshotReader } from '../shared/review/snapshot';
+import { triesUntil } from '../shared/review/triesUntil';
 import type { ParkClaim } from './parkClaim';
 
 /** Under the 30 s after which many proxies give up on a reply. */
@@ -28,11 +29,7 @@ async function awaitTurn(
 	visit: Visit,
 ): Promise<Reply | 'sendAgain'> {
 	const read = snapshotReader(context, context.getExecutionId());
-	for (
-		let pauseMs = 50;
-		Date.now() < visit.now + PATIENCE_MS;
-		pauseMs = Math.min(pauseMs * 2, 1_000)
-	) {
+	for await (const _ of triesUntil(visit.now + PATIENCE_MS)) {
 		const snapshot = await read();
 		const { board, phase } = snapshot;
 		if (board) claim.stopClocksIfHeld(board);
@@ -49,7 +46,6 @@ async function awaitTurn(
 			await claim.release();
 			return 'sendAgain';
 		}
-		await sleep(pauseMs);
 	}
 	return refusal(visit, 'busy');
 }

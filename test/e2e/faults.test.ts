@@ -1,9 +1,8 @@
 import { Readable } from 'node:stream';
-import { Canvas, locate } from '../../scripts/n8n/workflow';
 import { decide } from '../../scripts/standIns/approver';
 import { sendJson } from '../../scripts/standIns/http';
 import { followPlan, plan } from '../../scripts/standIns/models/scriptedModel';
-import { agentFlow, n8n, published, useN8n } from '../support/n8n';
+import { agentFlow, n8n, parentOf, useN8n } from '../support/n8n';
 import { mcpServer } from '../support/servers';
 
 useN8n();
@@ -194,14 +193,7 @@ describe.each(SETTINGS)(
 						{ node: 'Done', type: 'main', index: 1 },
 					]),
 			});
-			const parent = await published(
-				new Canvas()
-					.withTrigger()
-					.add('Sub', 'base.executeWorkflow@1.2', {
-						parameters: { workflowId: locate(flow.workflowId) },
-					})
-					.connect('Items', 'Sub'),
-			);
+			const parent = await parentOf(flow);
 			const id = await parent.start(...BATCH);
 			await decideTwoRounds(flow);
 			expectNothingLost(flow, (await n8n.finished(id)).json('Sub'), agent.onError);

@@ -1,8 +1,7 @@
-import { Canvas, locate } from '../../scripts/n8n/workflow';
 import { decide } from '../../scripts/standIns/approver';
 import { sendJson } from '../../scripts/standIns/http';
 import { followPlan, plan } from '../../scripts/standIns/models/scriptedModel';
-import { agentFlow, n8n, published, useN8n, withEnv } from '../support/n8n';
+import { agentFlow, n8n, parentOf, useN8n, withEnv } from '../support/n8n';
 import { mcpServer, object } from '../support/servers';
 
 const resultOf = (n) => `Report ${n}`.padEnd(1_000_000, ` ${n}`);
@@ -37,14 +36,7 @@ describe.each(['filesystem', 'database', 'default'])('with binary data in %s mod
 					.add('Done', 'base.noOp')
 					.connect('Agent', 'Done'),
 		});
-		const parent = await published(
-			new Canvas()
-				.withTrigger()
-				.add('Sub', 'base.executeWorkflow@1.2', {
-					parameters: { workflowId: locate(flow.workflowId) },
-				})
-				.connect('Items', 'Sub'),
-		);
+		const parent = await parentOf(flow);
 		const id = await parent.start(reports(2));
 		await decide(await flow.link());
 		await decide(await flow.link());

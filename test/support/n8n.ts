@@ -40,6 +40,15 @@ export async function published(canvas) {
 	return { workflowId, post, start, run: async (...items) => n8n.finished(await start(...items)) };
 }
 
+/** Publishes a workflow whose node Sub runs another workflow on its items. */
+export const parentOf = ({ workflowId }) =>
+	published(
+		new Canvas()
+			.withTrigger()
+			.add('Sub', 'base.executeWorkflow@1.2', { parameters: { workflowId: locate(workflowId) } })
+			.connect('Items', 'Sub'),
+	);
+
 export const serverCredential = (data) =>
 	n8n.credential('mcpInsightServerApi', { serverName: 'Helpdesk', ...data });
 

@@ -39,6 +39,6 @@ export const continuation = z.discriminatedUnion('kind', [
 	task,
 ]);
 
-export type Asked = z.output<typeof asked>;
+export type OpenQuestion = z.output<typeof asked>;
 export type TaskState = z.output<typeof task>;
 export type CallState = z.output<typeof continuation>;

@@ -4,7 +4,7 @@ import { LIMITS } from '../../limits';
 import { excerpt } from '../../text';
 import type { CallStep, InputAnswer, InputAnswers, InputRequest } from '../callStep';
 import type { Caller } from './caller';
-import type { Asked, CallState } from './continuation';
+import type { OpenQuestion, CallState } from './continuation';
 
 const UNSUPPORTED = new Map([
 	['sampling/createMessage', "a model's reply (sampling)"],
@@ -81,8 +81,8 @@ export function inputStep(caller: Caller, raw: InputRequest[], state: CallState)
 }
 
 /** An answer for each question that was asked, and for no other. */
-export function responsesTo(asked: Asked[], answers: InputAnswers): InputAnswers {
-	const responseTo = ({ key, defaults }: Asked): InputAnswer => {
+export function responsesTo(asked: OpenQuestion[], answers: InputAnswers): InputAnswers {
+	const responseTo = ({ key, defaults }: OpenQuestion): InputAnswer => {
 		if (!Object.hasOwn(answers, key)) return { action: 'cancel' };
 		const answer = answers[key];
 		if (answer.action !== 'accept') return { action: answer.action };

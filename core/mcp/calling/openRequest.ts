@@ -1,13 +1,11 @@
 import type { Client, RequestOptions } from '@modelcontextprotocol/client';
+import { LONGEST_TIMER_MS } from '../../clock';
 import { withDeadline } from '../../deadline';
 import { cancelledFault, type Fault } from '../../fault';
 import type { JsonObject } from '../../json';
 import type { InputRequest, OnProgress, Progress } from '../callStep';
 import { timeoutFault } from '../protocolFault';
 import type { Session } from '../session';
-
-/** The SDK's timeout cannot be paused, so it is set to the most that a timer takes. */
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 export type RequestEvent =
 	{ kind: 'reply'; reply: JsonObject } | { kind: 'questions'; requests: InputRequest[] };
@@ -36,6 +34,7 @@ export class OpenRequest {
 	) {
 		const options = {
 			signal: this.stop.signal,
+			// The SDK's timeout cannot be paused.
 			timeout: LONGEST_TIMER_MS,
 			onprogress: (progress: Progress) => this.onProgress?.(progress),
 		};

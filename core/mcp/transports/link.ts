@@ -13,9 +13,9 @@ export interface Link {
 	failAll(fault: Fault): void;
 }
 
-export interface Resumption {
+export interface ResumedSession {
 	sessionId?: string;
 	protocolVersion?: string;
 }
 
-export type TransportFactory = (link: Link, resume?: Resumption) => Transport;
+export type TransportFactory = (link: Link, resume?: ResumedSession) => Transport;

@@ -14,12 +14,14 @@ export function withLastMarked<Block extends object>(blocks: Block[], mark: Mark
 }
 
 /** The API takes no breakpoint on blank text. */
-export function markedText(text: string, mark: Mark): string | Anthropic.TextBlockParam[] {
+export function textWithBreakpoint(text: string, mark: Mark): string | Anthropic.TextBlockParam[] {
 	return text.trim() ? [{ type: 'text', text, cache_control: mark }] : text;
 }
 
 function markedContent(content: Content, mark: Mark): Content {
-	return typeof content === 'string' ? markedText(content, mark) : withLastMarked(content, mark);
+	return typeof content === 'string'
+		? textWithBreakpoint(content, mark)
+		: withLastMarked(content, mark);
 }
 
 /** The message that ends an entry which the breakpoint at the request's end would not serve, or -1. */
@@ -44,7 +46,7 @@ export function withBreakpoints<Request extends Body>(body: Request): Request {
 	return {
 		...body,
 		tools: tools && withLastMarked(tools, mark),
-		system: typeof system === 'string' ? markedText(system, mark) : system,
+		system: typeof system === 'string' ? textWithBreakpoint(system, mark) : system,
 		messages: messages.map((message, index) =>
 			index === place ? { ...message, content: markedContent(message.content, mark) } : message,
 		),

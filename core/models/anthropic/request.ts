@@ -3,7 +3,7 @@ import { withBreakpoints } from './breakpoints';
 import { withExtra } from '../extraBody';
 import {
 	type Attachment,
-	type CallReport,
+	type ResultForModel,
 	type Image,
 	isPdf,
 	type Message,
@@ -33,7 +33,7 @@ function fileBlock(file: Attachment): Block {
 	return { type: 'document', source: { type: 'base64', media_type: PDF_TYPE, data: file.data } };
 }
 
-function resultBlock({ id = '', text, isError, images }: CallReport): Block {
+function resultBlock({ id = '', text, isError, images }: ResultForModel): Block {
 	const content =
 		images.length > 0 ? [{ type: 'text' as const, text }, ...images.map(imageBlock)] : text;
 	return { type: 'tool_result', tool_use_id: id, content, ...(isError && { is_error: true }) };

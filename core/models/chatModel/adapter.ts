@@ -1,5 +1,5 @@
 import { isObject } from '../../json';
-import { addressOf } from './address';
+import { providerUrlOf } from './address';
 import { nodeCacheRules, withCacheMarks } from './cache';
 import { type ChatModel, type NodeReply, turnOffRetries } from './langChain';
 import { readNodeReply } from './reply';
@@ -70,7 +70,7 @@ export function chatModelSource(nodeName: string, model: ChatModel): ModelSource
 	return {
 		label: `"${nodeName}"`,
 		secrets: secretsOf(model),
-		identify: () => ({ name: model.model ?? nodeName, address: addressOf(model) }),
+		identify: () => ({ name: model.model ?? nodeName, address: providerUrlOf(model) }),
 		load: async () => createAdapter(model),
 	};
 }

@@ -17,6 +17,6 @@ const ADDRESSES: Record<string, (model: ChatModel) => unknown> = {
 };
 
 /** Where a Chat Model node sends its requests, if that can be a provider with a list of prices. */
-export function addressOf(model: ChatModel): string | undefined {
+export function providerUrlOf(model: ChatModel): string | undefined {
 	return reportedName(ADDRESSES[model._llmType()]?.(model));
 }

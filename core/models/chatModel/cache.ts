@@ -1,6 +1,6 @@
 import type Anthropic from '@anthropic-ai/sdk';
-import { markedText, withLastMarked } from '../anthropic/breakpoints';
-import { addressOf } from './address';
+import { textWithBreakpoint, withLastMarked } from '../anthropic/breakpoints';
+import { providerUrlOf } from './address';
 import type { ChatModel } from './langChain';
 import type { Forms } from './request';
 import { openaiCacheRules } from '../openai/cache';
@@ -15,7 +15,7 @@ export function nodeCacheRules(model: ChatModel): CacheRules | undefined {
 	const name = model.model ?? '';
 	if (markOf(model)) return anthropicCacheRules(name);
 	if (model._llmType().startsWith('google')) return geminiCacheRules(name);
-	const address = addressOf(model);
+	const address = providerUrlOf(model);
 	return address && URL.canParse(address) ? openaiCacheRules(address) : undefined;
 }
 
@@ -25,7 +25,7 @@ export function withCacheMarks(forms: Forms, model: ChatModel): Forms {
 	if (!mark) return forms;
 	return {
 		...forms,
-		system: (text) => markedText(text, mark),
+		system: (text) => textWithBreakpoint(text, mark),
 		tools: (tools) => withLastMarked(forms.tools(tools), mark),
 	};
 }

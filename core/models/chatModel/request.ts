@@ -3,7 +3,7 @@ import { anthropicTools } from '../anthropic/request';
 import type { ChatModel, NodeReply } from './langChain';
 import {
 	type Attachment,
-	type CallReport,
+	type ResultForModel,
 	dataUrl,
 	type Image,
 	isPdf,
@@ -97,7 +97,7 @@ export function formsFor(model: ChatModel): Forms {
 }
 
 /** Few providers take an image inside a result, so images follow in a message of their own. */
-function resultMessages(forms: Forms, reports: CallReport[]): object[] {
+function resultMessages(forms: Forms, reports: ResultForModel[]): object[] {
 	const images = reports.flatMap(({ name, images }) =>
 		images.flatMap((image) => [
 			{ type: 'text', text: `An image returned by ${name}:` },

@@ -6,7 +6,7 @@ import {
 	ThinkingLevel,
 } from '@google/genai';
 import {
-	type CallReport,
+	type ResultForModel,
 	type Message,
 	type ModelRequest,
 	type ModelSettings,
@@ -19,7 +19,7 @@ import {
 const BEFORE_GEMINI_3 = /gemini-[12]\./;
 const LEVELS = { low: ThinkingLevel.LOW, medium: ThinkingLevel.MEDIUM, high: ThinkingLevel.HIGH };
 
-function resultPart({ id, name, text, isError, images }: CallReport): Part {
+function resultPart({ id, name, text, isError, images }: ResultForModel): Part {
 	const parts = images
 		.filter(({ mimeType }) => mimeType !== 'image/gif')
 		.map((inlineData) => ({ inlineData }));

@@ -2,7 +2,7 @@ import type OpenAI from 'openai';
 import { withExtra } from '../extraBody';
 import {
 	type Attachment,
-	type CallReport,
+	type ResultForModel,
 	dataUrl,
 	isPdf,
 	type Message,
@@ -30,7 +30,7 @@ function filePart(file: Attachment): Part {
 }
 
 /** A tool message holds only text here, so images follow in a message of their own. */
-function resultMessages(reports: CallReport[]): ChatMessage[] {
+function resultMessages(reports: ResultForModel[]): ChatMessage[] {
 	const images = reports.flatMap(({ name, images }) =>
 		images.flatMap((image): Part[] => [
 			{ type: 'text', text: `An image returned by ${name}:` },

@@ -2,7 +2,7 @@ import type OpenAI from 'openai';
 import { withExtra } from '../extraBody';
 import {
 	type Attachment,
-	type CallReport,
+	type ResultForModel,
 	dataUrl,
 	isPdf,
 	type Message,
@@ -21,7 +21,7 @@ import { type Metered, reportedName, usageFrom } from '../usage';
 type InputItem = OpenAI.Responses.ResponseInputItem;
 type Reply = OpenAI.Responses.Response;
 
-function resultItem({ id = '', text, images }: CallReport): InputItem {
+function resultItem({ id = '', text, images }: ResultForModel): InputItem {
 	const pictures = images.map((image) => ({
 		type: 'input_image' as const,
 		image_url: dataUrl(image),

@@ -1,6 +1,6 @@
 import { memo } from '../../memo';
 
-export interface Reply {
+export interface TimedReply {
 	/** Its request's place among all that were sent. */
 	number: number;
 	/** How many requests were under way when it was sent, itself included. */
@@ -34,7 +34,7 @@ const ASSUMED = { scatter: 0.1, count: 1 };
 
 const sum = (values: number[]): number => values.reduce((total, value) => total + value, 0);
 
-export function measureOf(replies: Reply[]): Measure {
+export function measureOf(replies: TimedReply[]): Measure {
 	const count = replies.length;
 	const each = replies.map(({ load, ms }) => Math.log(load / Math.max(ms, 1)));
 	const throughput = sum(each) / count;
@@ -48,12 +48,12 @@ function worth({ throughput, load }: Measure): number {
 
 /** The latest reply times at each load. They tell a slowdown from replies that merely vary. */
 export class ReplyTimes {
-	private readonly replies = new Map<number, Reply[]>();
+	private readonly replies = new Map<number, TimedReply[]>();
 	private readonly measures = new Map<number, Measure>();
 
-	add(reply: Reply): Finding {
+	add(reply: TimedReply): Finding {
 		const step = Math.round(STEPS_IN_A_DOUBLING * Math.log2(reply.load));
-		const replies = memo(this.replies, step, (): Reply[] => []);
+		const replies = memo(this.replies, step, (): TimedReply[] => []);
 		replies.push(reply);
 		// By their arrival, the latest would be all the long ones of an earlier round.
 		replies.sort((a, b) => b.number - a.number).splice(REPLIES_KEPT);

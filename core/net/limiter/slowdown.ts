@@ -1,6 +1,6 @@
 import { DEFAULTS } from '../../limits';
 import { isHeld, type Level, raise, setBack } from './level';
-import { type Measure, measureOf, type Reply, ReplyTimes } from './replyTimes';
+import { type Measure, measureOf, type TimedReply, ReplyTimes } from './replyTimes';
 
 const FEWEST_TRIAL_REPLIES = 6;
 const DOUBTFUL_STEP = 0.25;
@@ -14,7 +14,7 @@ const CAREFUL_REACH = 1.2;
 const HOLD = { rounds: 16 };
 
 interface Trial {
-	replies: Reply[];
+	replies: TimedReply[];
 	/** What it has to match. */
 	rival: Measure;
 	/** The level from before the slowdown, until a trial has shown that load was the cause. */
@@ -34,7 +34,7 @@ export class SlowdownWatch {
 
 	constructor(private readonly level: Level) {}
 
-	note(reply: Reply, course: number, most: number): void {
+	note(reply: TimedReply, course: number, most: number): void {
 		if (course !== this.course) return;
 		if (this.trial) return this.noteInTrial(this.trial, reply);
 		const found = this.times.add(reply);
@@ -69,7 +69,7 @@ export class SlowdownWatch {
 		this.changeCourse({ ...trial, replies: [] });
 	}
 
-	private noteInTrial({ replies, rival, unproven }: Trial, reply: Reply): void {
+	private noteInTrial({ replies, rival, unproven }: Trial, reply: TimedReply): void {
 		const { level } = this;
 		if (replies.push(reply) < Math.max(FEWEST_TRIAL_REPLIES, level.value)) return;
 		const tried = measureOf(replies);

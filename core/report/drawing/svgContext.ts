@@ -1,3 +1,4 @@
+import { type JsonObject, mapValues } from '../../json';
 import { widthOf } from './font';
 
 const TURN = 2 * Math.PI;
@@ -30,7 +31,7 @@ export class SvgContext {
 	textBaseline = initialStyle.textBaseline;
 	transforms = initialStyle.transforms;
 	readonly canvas: { width: number; height: number; getContext: () => SvgContext };
-	private readonly saved: Array<typeof initialStyle> = [];
+	private readonly saved: JsonObject[] = [];
 	private elements: string[] = [];
 	private path = '';
 
@@ -44,26 +45,7 @@ export class SvgContext {
 	}
 
 	save(): void {
-		const {
-			fillStyle,
-			strokeStyle,
-			lineWidth,
-			lineJoin,
-			font,
-			textAlign,
-			textBaseline,
-			transforms,
-		} = this;
-		this.saved.push({
-			fillStyle,
-			strokeStyle,
-			lineWidth,
-			lineJoin,
-			font,
-			textAlign,
-			textBaseline,
-			transforms,
-		});
+		this.saved.push(mapValues(initialStyle, (_, name) => Reflect.get(this, name)));
 	}
 
 	restore(): void {

@@ -8,7 +8,7 @@ import { retryAfterMs, statusFault } from '../../net/statusFault';
 import { MESSAGE_RETRIES } from './messageRetries';
 import { section } from './slackBlocks';
 
-export const SLACK_API = 'https://slack.com/api/';
+const SLACK_API = 'https://slack.com/api/';
 
 const TIMEOUT_MS = 15_000;
 const CHECK_TOKEN = 'Check the access token in the Slack credential.';

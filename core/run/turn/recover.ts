@@ -5,6 +5,7 @@ import {
 	leaveOutQuestionFiles,
 } from '../../prompt/leaveOutFiles';
 import { makeRoom } from '../../prompt/makeRoom';
+import { withoutFullStop } from '../../text';
 import { warn } from '../state';
 import type { Work } from '../work';
 
@@ -66,7 +67,7 @@ export async function recover(
 	fault: Fault,
 	hadOutputFormat: boolean,
 ): Promise<boolean> {
-	const cause = fault.message.replace(/\.$/, '');
+	const cause = withoutFullStop(fault.message);
 	if (MODEL_IS_AWAY.includes(fault.code)) return turnToFallback(work, cause);
 	if (fault.code === 'contextFull') return changePast(work, await makeRoom(work));
 	if (fault.code === 'fileRefused' && changePast(work, leaveOutFiles(work, cause))) return true;

@@ -1,4 +1,4 @@
-import type { Question } from '../../../waiting/approval';
+import type { ServerQuestion } from '../../../waiting/approval';
 import { type Html, markedText, markup } from '../../html';
 import { readVisitAddress } from '../../visitAddress';
 import { SERVER_WORDS_LABEL } from '../../words';
@@ -9,7 +9,7 @@ import type { Slot } from '../slots';
 import { riskTag } from '../toolSection';
 import { askedNames, formSchemaOf, questionFields } from './questionFields';
 
-export type QuestionSlot = Slot & { call: Question };
+export type QuestionSlot = Slot & { call: ServerQuestion };
 
 export function isQuestionSlot(slot: Slot): slot is QuestionSlot {
 	return slot.call.kind === 'input';
