@@ -34,9 +34,14 @@ export class Effort {
 		this.schemaSize = sizeOf(schema, SMALL_SCHEMA, linked);
 	}
 
-	/** `weight` is how much more the work may cost than the sizes suggest. Throws `OutOfTime`. */
+	/** `weight` is how much more the work may cost than the sizes suggest. */
+	isSmall(value: unknown, weight: number): boolean {
+		return this.schemaSize * sizeOf(value, SMALL_VALUE) * weight <= SMALL_PRODUCT;
+	}
+
+	/** Throws `OutOfTime`. */
 	spend<Result>(value: unknown, work: () => Result, weight = 1): Result {
-		if (this.schemaSize * sizeOf(value, SMALL_VALUE) * weight <= SMALL_PRODUCT) return work();
+		if (this.isSmall(value, weight)) return work();
 		if (this.slowMs >= LIMITS.blockingMs / 2)
 			throw new OutOfTime('checking it with the ones before it');
 		const started = cpuMs();

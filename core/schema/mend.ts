@@ -120,8 +120,9 @@ export function mendArguments(
 	options: MendOptions = {},
 ): JsonObject {
 	const validator = validatorOf(schema);
-	// The check is far cheaper than the time limit that mending needs.
-	if (typeof validator === 'string' || !violationOf(schema, args)) return args;
+	if (typeof validator === 'string') return args;
+	// A quick check is far cheaper than the time limit that mending needs. A slow one would add to it.
+	if (validator.isQuickToCheck(args) && !violationOf(schema, args)) return args;
 	try {
 		const mended = validator.explore((subschemas) =>
 			new Mender(options).mend(args, new Place([subschemas.root], subschemas)),

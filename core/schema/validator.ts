@@ -48,13 +48,17 @@ export class Validator {
 		this.keywords = new SlowKeywords(subschemas);
 	}
 
+	/** Whether checking the value needs no time limit. */
+	isQuickToCheck(value: unknown): boolean {
+		return this.effort.isSmall(value, this.weight);
+	}
+
 	/** Throws if the value cannot be checked. */
 	errorsIn(value: unknown): OutputUnit[] {
 		const patterns = [...this.keywords.patterns.values()];
-		const weight = patterns.reduce((most, { steps }) => Math.max(most, steps / 10), 1);
 		try {
 			return this.withFormats(() =>
-				this.effort.spend(value, () => this.validate(value, patterns), weight),
+				this.effort.spend(value, () => this.validate(value, patterns), this.weight),
 			);
 		} catch (error) {
 			const slow = error instanceof OutOfTime && patterns.find(({ isMatching }) => isMatching);
@@ -84,6 +88,11 @@ export class Validator {
 	wordingOf({ keyword, error }: OutputUnit): string {
 		const name = keyword === 'format' ? error.split('"')[1] : '';
 		return this.keywords.rules.get(name)?.error ?? error;
+	}
+
+	private get weight(): number {
+		const patterns = this.keywords.patterns.values();
+		return patterns.reduce((most, { steps }) => Math.max(most, steps / 10), 1);
 	}
 
 	private withFormats<Result>(work: () => Result): Result {

@@ -6,6 +6,7 @@ import { mendArguments } from '../../core/schema/mend';
 import { plan } from '../../scripts/standIns/models/scriptedModel';
 import { accepted, caseOf, loopWith, memorySource, modelAt, SEEDED } from '../support/core';
 import { object, scriptedModel, text } from '../support/servers';
+import { doubling } from '../support/slowInputs';
 
 const [integer, number, boolean, nothing] = ['integer', 'number', 'boolean', 'null'].map(
 	(type) => ({ type }),
@@ -298,4 +299,12 @@ describe('properties', () => {
 			SEEDED,
 		);
 	});
+});
+
+test('mending slow values leaves the time for checks unspent', () => {
+	const { $defs, ...slow } = doubling('anyOf', text);
+	const schema = { ...object({ slow, name: text }), $defs };
+	for (const value of [true, false])
+		expect(mendArguments(schema, { slow: value })).toEqual({ slow: value });
+	expect(violationOf(schema, { name: 'Ada' })).toBeUndefined();
 });
