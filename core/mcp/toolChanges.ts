@@ -13,7 +13,8 @@ export type MarkedTool = Partial<Tool> & {
 export function markChanges(tools: Tool[], saved: JsonObject): MarkedTool[] {
 	const unseen = new Map(Object.entries(saved));
 	const marked = tools.map((tool): MarkedTool => {
-		const [before, now] = [unseen.get(tool.name), fingerprint(tool)];
+		const before = unseen.get(tool.name);
+		const now = fingerprint(tool);
 		unseen.delete(tool.name);
 		const change = before === undefined ? 'new' : before === now ? 'unchanged' : 'changed';
 		return { ...tool, fingerprint: now, change };

@@ -48,13 +48,18 @@ function upgradeBounds(schema: JsonObject): void {
 		['exclusiveMinimum', 'minimum'],
 		['exclusiveMaximum', 'maximum'],
 	]) {
-		if (schema[exclusive] === true) [schema[exclusive], schema[bound]] = [schema[bound], undefined];
+		if (schema[exclusive] === true) {
+			schema[exclusive] = schema[bound];
+			schema[bound] = undefined;
+		}
 	}
 }
 
 function upgradeTuple(schema: JsonObject): void {
-	if (Array.isArray(schema.items))
-		[schema.prefixItems, schema.items] = [schema.items, schema.additionalItems];
+	if (Array.isArray(schema.items)) {
+		schema.prefixItems = schema.items;
+		schema.items = schema.additionalItems;
+	}
 	schema.additionalItems = undefined;
 }
 

@@ -41,13 +41,13 @@ export function reportList(reports: CallReport[]): Html {
 }
 
 /** The part that the page's script replaces as the run goes on. */
-export function progress(reports: CallReport[], phase: Phase): Html {
+export function runProgress(reports: CallReport[], phase: Phase): Html {
 	return markup`${reports.length > 0 && reportList(reports)}<p class="phase">${PHASES[phase]}</p>`;
 }
 
 export function standingSection({ title, message, reports, phase, next }: StandingView): Html {
 	return markup`<section class="notice" role="status" data-phase="${phase}"><h1>${title}</h1><p>${message}</p>
-<div id="progress">${progress(reports, phase)}</div>${next && markup`<p id="following"><a id="next" href="${next}">Open your next request, once there is one</a></p>`}</section>`;
+<div id="progress">${runProgress(reports, phase)}</div>${next && markup`<p id="following"><a id="next" href="${next}">Open your next request, once there is one</a></p>`}</section>`;
 }
 
 export function standingPage(view: StandingView): string {

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { IWebhookFunctions } from 'n8n-workflow';
 import { requestAt } from '../../../core/review/page/answerVisit';
-import { progress } from '../../../core/review/page/standingPage';
+import { runProgress } from '../../../core/review/page/standingPage';
 import type { Target } from '../../../core/review/page/visit';
 import type { Board } from '../../../core/waiting/board';
 import { reportsOn } from '../../../core/waiting/standing';
@@ -47,7 +47,7 @@ export async function watch(
 		if (isUnchanged && Date.now() < until) continue;
 		const found = requestAt(board, target);
 		const reports = found ? reportsOn(board, found.request, phase) : [];
-		response.end(JSON.stringify({ phase, reports, html: progress(reports, phase).markup }));
+		response.end(JSON.stringify({ phase, reports, html: runProgress(reports, phase).markup }));
 		return;
 	}
 }
