@@ -13,6 +13,7 @@ module.exports = {
 	],
 	// Most of an end-to-end test is waiting, some of it for n8n's once-a-minute timer.
 	testTimeout: 600_000,
+	testSequencer: '<rootDir>/test/support/sequencer.js',
 	maxWorkers: 2,
 	maxConcurrency: 8,
 };

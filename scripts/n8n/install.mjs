@@ -146,3 +146,18 @@ export function prepare(folder) {
 	installWithCache(tarball, packageFolder);
 	return { n8nFolder, packageFolder, tarball };
 }
+
+/**
+ * The folder from which this n8n starts quickly.
+ * @param {string} n8nFolder
+ */
+export function warmUp(n8nFolder) {
+	const madeFrom = [join(n8nFolder, 'node_modules/n8n/package.json'), 'scripts/n8n/instance.ts'];
+	const key = keyOf(
+		[n8nFolder, process.version, ...madeFrom.map((file) => readFileSync(file))].join(),
+	);
+	return cached(`warm-${key}`, (draft) => {
+		say("Migrating n8n's database and compiling its code (once: under a minute)…");
+		run(process.execPath, ['--import', 'tsx', 'scripts/n8n/warmUp.ts', n8nFolder, draft]);
+	});
+}

@@ -11,6 +11,14 @@ export interface Installation {
 	n8nFolder: string;
 	/** Absent when the caller installs the package in `home` itself. */
 	packageFolder?: string;
+	/** What `warmUp.ts` has left, for a quicker start. */
+	warmFolder?: string;
+}
+
+interface StartOptions {
+	env?: Record<string, string>;
+	home?: string;
+	port?: number;
 }
 
 const OFF = [
@@ -54,15 +62,26 @@ export class N8n extends N8nApi {
 		super(`http://127.0.0.1:${port}`);
 	}
 
-	static async start(
-		{ n8nFolder, packageFolder }: Installation,
-		options: { env?: Record<string, string>; home?: string; port?: number } = {},
+	static async start(installation: Installation, options?: StartOptions): Promise<N8n> {
+		const n8n = await N8n.startWithoutOwner(installation, options);
+		await n8n.setUpOwner();
+		return n8n;
+	}
+
+	static async startWithoutOwner(
+		{ n8nFolder, packageFolder, warmFolder }: Installation,
+		options: StartOptions = {},
 	): Promise<N8n> {
 		const home = options.home ?? mkdtempSync(join(tmpdir(), 'mcp-insight-'));
-		const n8n = new N8n(n8nFolder, home, options.port ?? (await sparePort()), options.env ?? {});
+		const env = { ...options.env };
+		if (warmFolder) {
+			cpSync(join(warmFolder, 'database.sqlite'), join(home, '.n8n/database.sqlite'));
+			// Compiled code holds only for the options that it was compiled under.
+			if (!env.NODE_OPTIONS) env.NODE_COMPILE_CACHE = join(warmFolder, 'compiled');
+		}
+		const n8n = new N8n(n8nFolder, home, options.port ?? (await sparePort()), env);
 		if (packageFolder) n8n.install(packageFolder);
 		await n8n.startMain();
-		await n8n.setUpOwner();
 		return n8n;
 	}
 

@@ -29,6 +29,8 @@ export interface Program {
 	log(): string;
 	/** As `kill -9` does. */
 	kill(): Promise<void>;
+	/** Lets it shut down properly. */
+	end(): Promise<void>;
 }
 
 /** Starts a program with its output in a file, and waits until it is ready. It ends with this process. */
@@ -62,6 +64,10 @@ export async function startProgram(
 		log: () => readFileSync(logFile, 'utf8'),
 		async kill() {
 			killGroup(child);
+			await exited;
+		},
+		async end() {
+			child.kill();
 			await exited;
 		},
 	};

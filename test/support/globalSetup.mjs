@@ -1,7 +1,7 @@
 import { chmodSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { prepare } from '../../scripts/n8n/install.mjs';
+import { prepare, warmUp } from '../../scripts/n8n/install.mjs';
 
 export default function globalSetup() {
 	const folder = mkdtempSync(join(tmpdir(), 'mcp-insight-'));
@@ -9,5 +9,7 @@ export default function globalSetup() {
 	// Whatever the tests leave goes with this folder, which Postgres's own user must be able to enter.
 	chmodSync(folder, 0o755);
 	process.env.TMPDIR = folder;
-	process.env.MCP_INSIGHT_INSTALLATION = JSON.stringify(prepare(folder));
+	const installation = prepare(folder);
+	const warmFolder = warmUp(installation.n8nFolder);
+	process.env.MCP_INSIGHT_INSTALLATION = JSON.stringify({ ...installation, warmFolder });
 }
