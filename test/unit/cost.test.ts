@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { addressOf } from '../../core/models/chatModel/address';
+import { providerUrlOf } from '../../core/models/chatModel/address';
 import { meterNodeReply } from '../../core/models/chatModel/usage';
 import { usageFrom } from '../../core/models/usage';
 import { chargeFor, hasPrice, readPrices } from '../../core/report/costOfRequest';
@@ -176,7 +176,7 @@ describe('list prices', () => {
 		['google', 'gemini-2.5-pro', {}, true],
 		['chat_bedrock_converse', 'amazon.nova-pro-v1:0', { region: 'us-east-1' }, true],
 	])('for a Chat Model node of type %s with %s and %j: %p', async (type, name, fields, isKnown) => {
-		const address = addressOf({ _llmType: () => type, ...fields });
+		const address = providerUrlOf({ _llmType: () => type, ...fields });
 		expect(await hasPrice({ name, address }, {}, AT)).toBe(isKnown);
 	});
 });
