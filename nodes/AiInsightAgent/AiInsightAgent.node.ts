@@ -58,7 +58,13 @@ export class AiInsightAgent implements INodeType {
 		},
 	};
 
-	async execute(this: IExecuteFunctions): Promise<INodeExecutionData[][]> {
-		return reportingFaults(this, async () => (await import('./execute')).execute(this));
+	async execute(this: IExecuteFunctions): Promise<INodeExecutionData[][] | null> {
+		return reportingFaults(this, async () => {
+			const [{ execute }, { withinEditorStep }] = await Promise.all([
+				import('./execute'),
+				import('./editorStep'),
+			]);
+			return withinEditorStep(this, () => execute(this));
+		});
 	}
 }

@@ -13,12 +13,18 @@ import { memo } from '../../core/memo';
 import { dateNote } from '../../core/prompt/dateNote';
 import { giveWay } from '../../core/timeLimit';
 import { perItem } from '../shared/parameters';
+import { assertCallsAreNotPinned, assertHasToolNode } from './editorChecks';
 import { loadHistory } from './memory';
 import type { Models } from './models';
 import { offeredFiles } from './questionFiles';
 import { readQuestion, readQuestionOptions, type RunOptions, usesModel } from './readSettings';
 import type { SubNodes } from './subNodes';
-import { assertWorkflowIsSound, kindOfApprovalBranch, WIRING_REMEDY } from './wiring';
+import {
+	assertWaitNodesHaveCredentials,
+	assertWorkflowIsSound,
+	kindOfApprovalBranch,
+	WIRING_REMEDY,
+} from './wiring';
 
 export interface Parts {
 	subNodes: SubNodes;
@@ -89,11 +95,12 @@ function questionReader(
 }
 
 function assertApprovalsCanReturn(context: IExecuteFunctions, run: Run): void {
-	if (kindOfApprovalBranch(context) !== 'none') return;
 	const asking = run.setups
 		.flatMap((setup) => Toolbox.of(run, setup).tools)
 		.find(({ settings, tool }) => needsApproval(settings, tool));
 	if (!asking) return;
+	assertWaitNodesHaveCredentials(context);
+	if (kindOfApprovalBranch(context) !== 'none') return;
 	const message = `The tool ${asking.tool.name} of ${asking.server} needs approval, but the Approval output does not lead back to the agent`;
 	throw new Fault('setup', message, WIRING_REMEDY);
 }
@@ -105,6 +112,8 @@ export async function readRun(
 	{ concurrency = DEFAULTS.concurrency }: RunOptions,
 ): Promise<Run> {
 	assertWorkflowIsSound(context);
+	assertCallsAreNotPinned(context);
+	assertHasToolNode(context);
 	const read = questionReader(context, parts);
 	const inputs = await pLimit(concurrency).map(context.getInputData().keys(), (index) =>
 		read(index).catch(toFault),

@@ -9,6 +9,7 @@ import type { Host } from '../../core/run/work';
 import { reachableFrom } from '../shared/branches';
 import { canvas } from '../shared/internals/nodeContext';
 import { assertChatCanShowCards, assertRunsOnEveryItem } from '../shared/nodeSettings';
+import { CHANNELS } from '../WaitForApproval/channels';
 
 const APPROVAL_OUTPUT = 1;
 
@@ -16,15 +17,45 @@ export const WIRING_REMEDY =
 	"Connect the agent's Approval output to a Wait for Approval node, and that node's output back to the agent's input.";
 
 /** The nodes that an item on the Approval output can reach, the agent itself included if it leads back. */
-export function approvalBranch(context: IExecuteFunctions): Set<string> {
-	return reachableFrom(context, APPROVAL_OUTPUT, (name) => name === context.getNode().name);
+export function approvalBranch(context: IExecuteFunctions, upTo?: string): Set<string> {
+	const ends = [context.getNode().name, upTo];
+	return reachableFrom(context, APPROVAL_OUTPUT, (name) => ends.includes(name));
 }
 
-function waitNodes(context: IExecuteFunctions): INode[] {
+/** The nodes of the branch that lead back to the agent. */
+export function approvalLoop(context: IExecuteFunctions): INode[] {
 	const { nodes } = canvas(context);
-	return [...approvalBranch(context)]
-		.map((name) => nodes[name])
-		.filter(({ disabled, type }) => !disabled && type.endsWith('.waitForApproval'));
+	const branch = approvalBranch(context);
+	return context
+		.getParentNodes(context.getNode().name)
+		.filter(({ name }) => branch.has(name))
+		.map(({ name }) => nodes[name]);
+}
+
+export function isWaitNode({ disabled, type }: INode): boolean {
+	return !disabled && type.endsWith('.waitForApproval');
+}
+
+export function waitNodes(context: IExecuteFunctions, upTo?: string): INode[] {
+	const { nodes } = canvas(context);
+	return [...approvalBranch(context, upTo)].map((name) => nodes[name]).filter(isWaitNode);
+}
+
+/** A node that continues on error is left to do so. */
+export function assertWaitNodesHaveCredentials(context: IExecuteFunctions): void {
+	for (const node of waitNodes(context)) {
+		const { name, credential } = CHANNELS[String(node.parameters.channel)];
+		if (!credential || node.credentials?.[credential] || continuesOnError(node)) continue;
+		throw new Fault(
+			'setup',
+			`"${node.name}" has no credential for its ${name} channel, so nobody could be asked`,
+			'Open that node, and choose or create a credential.',
+		);
+	}
+}
+
+function continuesOnError({ onError, continueOnFail }: INode): boolean {
+	return Boolean(continueOnFail || onError?.startsWith('continue'));
 }
 
 /** Whether the branch has any node but the agent itself and wait nodes. */
@@ -37,7 +68,8 @@ export function kindOfApprovalBranch(context: IExecuteFunctions): Host['approval
 	return waitNodes(context).length > 0 ? 'waitNode' : 'rules';
 }
 
-function assertToolNodeIsUsable({ name, type, retryOnFail, onError, continueOnFail }: INode): void {
+function assertToolNodeIsUsable(node: INode): void {
+	const { name, type, retryOnFail } = node;
 	if (type.endsWith('HitlTool')) {
 		throw new Fault(
 			'setup',
@@ -46,7 +78,7 @@ function assertToolNodeIsUsable({ name, type, retryOnFail, onError, continueOnFa
 		);
 	}
 	if (type.endsWith('.mcpToolset')) return;
-	if (continueOnFail || onError?.startsWith('continue')) {
+	if (continuesOnError(node)) {
 		throw new Fault(
 			'setup',
 			`The tool "${name}" is set to continue on error, which would audit a failed call as a success`,

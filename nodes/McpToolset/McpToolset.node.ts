@@ -6,7 +6,9 @@ import {
 	NodeOperationError,
 	type SupplyData,
 } from 'n8n-workflow';
+import { isToolExecutor } from '../shared/internals/editorRun';
 import { suppliedNode } from '../shared/internals/nodeContext';
+import { reportingFaults } from '../shared/nodeError';
 import { serverMethods } from '../shared/serverMethods';
 import { serverCredentials } from '../shared/serverProperties';
 import { properties } from './properties';
@@ -42,7 +44,14 @@ export class McpToolset implements INodeType {
 	methods = serverMethods;
 
 	async supplyData(this: ISupplyDataFunctions): Promise<SupplyData> {
-		if (suppliedNode(this)?.type.endsWith('.aiInsightAgent') === false) {
+		const supplied = suppliedNode(this);
+		if (supplied && isToolExecutor(supplied)) {
+			const { listForEditor } = await import('./listForEditor');
+			const listing = await reportingFaults(this, () => listForEditor(this));
+			// The executor takes anything with a name and an `invoke` for a tool.
+			return { response: { name: this.getNode().name, invoke: async () => listing } };
+		}
+		if (supplied?.type.endsWith('.aiInsightAgent') === false) {
 			throw new NodeOperationError(
 				this.getNode(),
 				'MCP Toolset works only with the AI Insight Agent',

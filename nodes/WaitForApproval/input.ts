@@ -3,6 +3,7 @@ import { Fault } from '../../core/fault';
 import { type Approval, isApproval } from '../../core/waiting/approval';
 import { hasAgentRun } from '../shared/board';
 import { reachableFrom } from '../shared/branches';
+import { steppedNode } from '../shared/internals/editorRun';
 import { canvas } from '../shared/internals/nodeContext';
 import type { ErrorBranch } from './outputs';
 
@@ -10,10 +11,17 @@ const ERROR_OUTPUT = 1;
 
 export function assertHasRun(context: IExecuteFunctions): void {
 	if (hasAgentRun(context)) return;
+	if (steppedNode(context) !== undefined) {
+		throw new Fault(
+			'setup',
+			'These calls are left from an earlier execution, so they could not run and nobody was asked',
+			'Press Execute step on the agent, or Execute workflow. Either makes new calls, and runs those that are accepted.',
+		);
+	}
 	throw new Fault(
 		'setup',
 		'No AI Insight Agent has run in this execution, so nothing could run an accepted call',
-		'Keep this node in the same workflow as the agent, and use Execute workflow rather than Execute step.',
+		'Keep this node in the same workflow as the agent.',
 	);
 }
 
