@@ -58,6 +58,7 @@ export default [
 	},
 	{
 		files: ['nodes/*/*.node.ts'],
+		ignores: ['nodes/McpConnector/*'],
 		// As a tool of another agent, a node would run calls that nobody approved.
 		rules: off(...community('node-usable-as-tool')),
 	},

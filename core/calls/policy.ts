@@ -9,6 +9,11 @@ export function pinOf(tool: Tool): string {
 	return `${tool.name}@${fingerprint(tool)}`;
 }
 
+/** Undefined for text that is not a pin. */
+export function pinnedName(pin: string): string | undefined {
+	return PIN.exec(pin)?.[1];
+}
+
 /** Names are typed as well as picked, so a guard must not slip on letter case. */
 export const sameName = (a: string, b: string): boolean => a.toLowerCase() === b.toLowerCase();
 
@@ -18,7 +23,7 @@ export function isEnabled({ include, selection }: ToolsetSettings, name: string)
 }
 
 export function hasStalePin({ neverAsk }: ToolsetSettings, tool: Tool): boolean {
-	const isPinned = neverAsk.some((pin) => PIN.exec(pin)?.[1] === tool.name);
+	const isPinned = neverAsk.some((pin) => pinnedName(pin) === tool.name);
 	return isPinned && !neverAsk.includes(pinOf(tool));
 }
 
@@ -28,7 +33,7 @@ export function alwaysAsks({ alwaysAsk }: ToolsetSettings, tool: Tool): boolean 
 
 export function needsApproval(settings: ToolsetSettings, tool: Tool): boolean {
 	if (alwaysAsks(settings, tool)) return true;
-	if (settings.neverAsk.some((pin) => PIN.exec(pin)?.[1] === tool.name))
+	if (settings.neverAsk.some((pin) => pinnedName(pin) === tool.name))
 		return hasStalePin(settings, tool);
 	if (settings.approval === 'never') return false;
 	return !(settings.approval === 'unlessReadOnly' && isReadOnly(tool));

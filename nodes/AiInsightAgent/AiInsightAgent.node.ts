@@ -7,9 +7,9 @@ import {
 	type INodeTypeDescription,
 	NodeConnectionTypes,
 } from 'n8n-workflow';
-import { reportingFaults } from '../shared/nodeError';
+import { reportingFaults, reportingInLocator } from '../shared/nodeError';
 import { inputs } from './inputs';
-import { properties } from './properties';
+import { properties, subtitle } from './properties';
 import { PROVIDERS } from './providers';
 
 export class AiInsightAgent implements INodeType {
@@ -19,7 +19,7 @@ export class AiInsightAgent implements INodeType {
 		icon: { light: 'file:../../icons/agent.svg', dark: 'file:../../icons/agent.dark.svg' },
 		group: ['transform'],
 		version: 1,
-		subtitle: '={{ $parameter.model?.value || "" }}',
+		subtitle,
 		description: 'Answer questions with MCP tools, with approval for each call',
 		defaults: { name: 'AI Insight Agent' },
 		codex: {
@@ -51,7 +51,7 @@ export class AiInsightAgent implements INodeType {
 	methods = {
 		listSearch: {
 			searchModels(this: ILoadOptionsFunctions, filter?: string): Promise<INodeListSearchResult> {
-				return reportingFaults(this, async () =>
+				return reportingInLocator(this, async () =>
 					(await import('./listSearch')).searchModels(this, filter),
 				);
 			},

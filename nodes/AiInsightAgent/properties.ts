@@ -2,6 +2,7 @@ import type { INodeProperties } from 'n8n-workflow';
 import { DEFAULTS } from '../../core/limits';
 import {
 	credentialSlot,
+	group,
 	liquid,
 	locator,
 	numberOption,
@@ -12,85 +13,7 @@ import {
 } from '../shared/properties';
 import { PROVIDERS } from './providers';
 
-const modeOptions: INodeProperties[] = [
-	{
-		displayName: 'Mode',
-		name: 'mode',
-		type: 'options',
-		default: 'agent',
-		options: [
-			{ name: 'Agent', value: 'agent', description: 'The model calls tools until it can answer' },
-			{
-				name: 'One Shot',
-				value: 'oneShot',
-				description: 'The model picks one tool, which is called once',
-			},
-			{ name: 'Single Tool', value: 'singleTool', description: 'A fixed tool is called once' },
-		],
-	},
-	...shownWhen(
-		{ mode: ['singleTool'] },
-		textOption(
-			'tool',
-			'Tool',
-			'The name of the tool, or "server/tool" if two servers have it',
-			'search_tickets',
-		),
-		{
-			displayName: 'Arguments From',
-			name: 'argumentSource',
-			type: 'options',
-			default: 'mapped',
-			options: [
-				{ name: 'The Question', value: 'mapped', description: 'Mapped with no model request' },
-				{ name: 'The Model', value: 'model', description: 'The model fills them in' },
-			],
-		},
-		{
-			displayName: 'Tool Arguments',
-			name: 'toolArguments',
-			type: 'json',
-			default: '{}',
-			description:
-				"The arguments as a JSON object, usually from an expression. Without this option, the question goes into the tool's one text parameter.",
-		},
-	),
-	...shownWhen(
-		{ mode: ['oneShot', 'singleTool'] },
-		{
-			displayName: 'Show Result',
-			name: 'presentation',
-			type: 'options',
-			default: 'raw',
-			options: [
-				{ name: 'Raw', value: 'raw' },
-				{ name: 'Rewritten by the Model', value: 'model' },
-				{ name: 'Through a Template', value: 'template' },
-				{
-					name: 'Raw, With a Chart If Asked',
-					value: 'chart',
-					description: 'Adds a PNG and a Chart.js configuration to the Answer',
-				},
-			],
-		},
-		liquid(
-			textOption(
-				'template',
-				'Template',
-				'Liquid, for Show Result. It can use text, data, args, tool, server and question.',
-				'{{ data.count }} open tickets',
-				4,
-			),
-		),
-		switchOption(
-			'comment',
-			'Add Comment by the Model',
-			'Whether the model adds a short comment to a raw or templated result',
-		),
-	),
-];
-
-const modelOptions: INodeProperties[] = [
+const promptOptions = group('Prompt', [
 	textOption(
 		'systemPrompt',
 		'System Prompt',
@@ -98,6 +21,21 @@ const modelOptions: INodeProperties[] = [
 		'You help the support team. Be brief.',
 		4,
 	),
+	switchOption(
+		'sendFiles',
+		"Send Item's Files to Model",
+		"Whether the images and PDFs on the question's item go to the model",
+		true,
+	),
+	switchOption(
+		'sendImages',
+		'Send Images to Model',
+		'Whether images go to the model. Turn it off for a model that takes only text.',
+		true,
+	),
+]);
+
+const modelOptions = group('Model', [
 	// A Chat Model node has these settings itself.
 	...shownWhen(
 		{ '/provider': ['openai', 'anthropic', 'gemini'] },
@@ -143,12 +81,6 @@ const modelOptions: INodeProperties[] = [
 		),
 		noDataExpression: true,
 	},
-	switchOption(
-		'sendFiles',
-		"Send Item's Files to Model",
-		"Whether the images and PDFs on the question's item go to the model",
-		true,
-	),
 	numberOption(
 		'modelTimeout',
 		'Model Timeout',
@@ -161,18 +93,6 @@ const modelOptions: INodeProperties[] = [
 		DEFAULTS.modelRetries,
 		'The most times to repeat a request after a rate limit, an overload or a lost connection. Without this option, the run waits about a minute for a model that is down.',
 		0,
-	),
-	numberOption(
-		'requestsPerMinute',
-		'Requests per Minute',
-		60,
-		'Spaces the model requests of a run. Without this option there is no limit.',
-	),
-	switchOption(
-		'sendImages',
-		'Send Images to Model',
-		'Whether images go to the model. Turn it off for a model that takes only text.',
-		true,
 	),
 	...shownWhen(
 		{ '/provider': ['openai'] },
@@ -192,39 +112,51 @@ const modelOptions: INodeProperties[] = [
 			],
 		},
 	),
-];
+]);
 
-const runOptions: INodeProperties[] = [
-	numberOption(
-		'concurrency',
-		'Concurrency',
-		DEFAULTS.concurrency,
-		'The most questions that advance at once. Without this option, the agent finds how many the model and the servers take.',
-	),
-	numberOption('maxSteps', 'Max Steps', DEFAULTS.maxSteps, 'The most model turns for one question'),
+const toolOptions = group('Tools', [
 	{
-		displayName: 'Budget in Dollars',
-		name: 'budgetUsd',
-		type: 'number',
-		typeOptions: { minValue: 0 },
-		default: 1,
-		description:
-			'For all questions of a run together. Once it is spent, no further request goes to a model.',
+		displayName: 'Mode',
+		name: 'mode',
+		type: 'options',
+		default: 'agent',
+		options: [
+			{ name: 'Agent', value: 'agent', description: 'The model calls tools until it can answer' },
+			{
+				name: 'One Shot',
+				value: 'oneShot',
+				description: 'The model picks one tool, which is called once',
+			},
+			{ name: 'Single Tool', value: 'singleTool', description: 'A fixed tool is called once' },
+		],
 	},
-	numberOption(
-		'budgetTokens',
-		'Budget in Tokens',
-		1_000_000,
-		'Input and output, for all questions of a run together. Once it is spent, no further request goes to a model.',
+	...shownWhen(
+		{ mode: ['singleTool'] },
+		textOption(
+			'tool',
+			'Tool',
+			'The name of the tool, or "server/tool" if two servers have it',
+			'search_tickets',
+		),
+		{
+			displayName: 'Arguments From',
+			name: 'argumentSource',
+			type: 'options',
+			default: 'mapped',
+			options: [
+				{ name: 'The Question', value: 'mapped', description: 'Mapped with no model request' },
+				{ name: 'The Model', value: 'model', description: 'The model fills them in' },
+			],
+		},
+		{
+			displayName: 'Tool Arguments',
+			name: 'toolArguments',
+			type: 'json',
+			default: '{}',
+			description:
+				"The arguments as a JSON object, usually from an expression. Without this option, the question goes into the tool's one text parameter.",
+		},
 	),
-	{
-		displayName: 'Model Prices',
-		name: 'prices',
-		type: 'json',
-		default: '{\n  "my-model": { "input": 1.25, "cachedInput": 0.125, "output": 10 }\n}',
-		description:
-			'Dollars for a million tokens, by the name of the model. They come before the built-in list of prices.',
-	},
 	numberOption(
 		'resultCharacters',
 		'Max Result Characters',
@@ -254,6 +186,94 @@ const runOptions: INodeProperties[] = [
 			{ name: 'Off', value: 'off' },
 		],
 	},
+	textOption(
+		'nodesWithoutApproval',
+		'Tool Nodes Without Approval',
+		"The names of n8n's own tool nodes that may run without asking, with commas",
+		'Calculator, Wikipedia',
+	),
+	{
+		displayName: 'Audit Workflow',
+		name: 'auditWorkflow',
+		type: 'workflowSelector',
+		default: '',
+		description: 'Gets each audit row as soon as it is settled. If it fails, no further call runs.',
+	},
+]);
+
+const limitOptions = group('Limits', [
+	numberOption(
+		'concurrency',
+		'Concurrency',
+		DEFAULTS.concurrency,
+		'The most questions that advance at once. Without this option, the agent finds how many the model and the servers take.',
+	),
+	numberOption('maxSteps', 'Max Steps', DEFAULTS.maxSteps, 'The most model turns for one question'),
+	numberOption(
+		'requestsPerMinute',
+		'Requests per Minute',
+		60,
+		'Spaces the model requests of a run. Without this option there is no limit.',
+	),
+	{
+		displayName: 'Budget in Dollars',
+		name: 'budgetUsd',
+		type: 'number',
+		typeOptions: { minValue: 0 },
+		default: 1,
+		description:
+			'For all questions of a run together. Once it is spent, no further request goes to a model.',
+	},
+	numberOption(
+		'budgetTokens',
+		'Budget in Tokens',
+		1_000_000,
+		'Input and output, for all questions of a run together. Once it is spent, no further request goes to a model.',
+	),
+	{
+		displayName: 'Model Prices',
+		name: 'prices',
+		type: 'json',
+		default: '{\n  "my-model": { "input": 1.25, "cachedInput": 0.125, "output": 10 }\n}',
+		description:
+			'Dollars for a million tokens, by the name of the model. They come before the built-in list of prices.',
+	},
+]);
+
+const answerOptions = group('Answer', [
+	...shownWhen(
+		{ mode: ['oneShot', 'singleTool'] },
+		{
+			displayName: 'Show Result',
+			name: 'presentation',
+			type: 'options',
+			default: 'raw',
+			options: [
+				{ name: 'Raw', value: 'raw' },
+				{ name: 'Rewritten by the Model', value: 'model' },
+				{ name: 'Through a Template', value: 'template' },
+				{
+					name: 'Raw, With a Chart If Asked',
+					value: 'chart',
+					description: 'Adds a PNG and a Chart.js configuration to the Answer',
+				},
+			],
+		},
+		liquid(
+			textOption(
+				'template',
+				'Template',
+				'Liquid, for Show Result. It can use text, data, args, tool, server and question.',
+				'{{ data.count }} open tickets',
+				4,
+			),
+		),
+		switchOption(
+			'comment',
+			'Add Comment by the Model',
+			'Whether the model adds a short comment to a raw or templated result',
+		),
+	),
 	switchOption(
 		'drawCharts',
 		'Draw Charts',
@@ -268,33 +288,23 @@ const runOptions: INodeProperties[] = [
 		description:
 			'A JSON Schema for the answer in Agent mode, which then also comes as "structuredOutput"',
 	},
-	{
-		displayName: 'Audit Workflow',
-		name: 'auditWorkflow',
-		type: 'workflowSelector',
-		default: '',
-		description: 'Gets each audit row as soon as it is settled. If it fails, no further call runs.',
-	},
-	textOption(
-		'nodesWithoutApproval',
-		'Tool Nodes Without Approval',
-		"The names of n8n's own tool nodes that may run without asking, with commas",
-		'Calculator, Wikipedia',
-	),
-];
+	...[
+		switchOption(
+			'includeHtml',
+			'Include HTML',
+			'Whether the Answer also comes as "html", ready for a mail, with its tables and images',
+		),
+		switchOption(
+			'includeInput',
+			'Include Input Fields',
+			'Whether the Answer has the fields of its input item, under "input"',
+		),
+	].map((option) => ({ ...option, noDataExpression: true })),
+]);
 
-const answerOptions: INodeProperties[] = [
-	switchOption(
-		'includeHtml',
-		'Include HTML',
-		'Whether the Answer also comes as "html", ready for a mail, with its tables and images',
-	),
-	switchOption(
-		'includeInput',
-		'Include Input Fields',
-		'Whether the Answer has the fields of its input item, under "input"',
-	),
-].map((option) => ({ ...option, noDataExpression: true }));
+// In an expression, a resource locator stands for its value.
+export const subtitle =
+	'={{ [$parameter.model, $parameter.options?.mode === "singleTool" && $parameter.options.tool].filter((part) => part).join(" · ") }}';
 
 export const properties: INodeProperties[] = [
 	{
@@ -339,5 +349,11 @@ export const properties: INodeProperties[] = [
 		placeholder: 'e.g. Which tickets are still open?',
 		hint: 'Each input item is a question of its own',
 	},
-	optionsCollection([...modeOptions, ...modelOptions, ...runOptions, ...answerOptions]),
+	optionsCollection([
+		...promptOptions,
+		...modelOptions,
+		...toolOptions,
+		...limitOptions,
+		...answerOptions,
+	]),
 ];

@@ -10,7 +10,18 @@ import {
 import { reportingFaults } from '../shared/nodeError';
 import { serverMethods } from '../shared/serverMethods';
 import { serverCredentials } from '../shared/serverProperties';
-import { properties } from './properties';
+import { properties, type Subject, subtitle } from './properties';
+
+function mapper(
+	method: 'getArgumentFields' | 'getArgumentNotes',
+	subject: Subject,
+): (this: ILoadOptionsFunctions) => Promise<ResourceMapperFields> {
+	return function () {
+		return reportingFaults(this, async () =>
+			(await import('./resourceMapping'))[method](this, subject),
+		);
+	};
+}
 
 export class McpConnector implements INodeType {
 	description: INodeTypeDescription = {
@@ -18,14 +29,14 @@ export class McpConnector implements INodeType {
 		name: 'mcpConnector',
 		icon: { light: 'file:../../icons/connector.svg', dark: 'file:../../icons/connector.dark.svg' },
 		group: ['transform'],
-		version: 1,
-		subtitle:
-			'={{ $parameter.operation === "call" && $parameter.tool?.value || $parameter.operation + ": " + $parameter.resource }}',
+		version: [1, 1.1],
+		subtitle,
 		description: 'Test an MCP server, call its tools, and read its prompts and resources',
 		defaults: { name: 'MCP Connector' },
 		codex: { categories: ['Development'], alias: ['Model Context Protocol', 'client', 'insight'] },
 		inputs: [NodeConnectionTypes.Main],
 		outputs: [NodeConnectionTypes.Main],
+		usableAsTool: true,
 		credentials: serverCredentials,
 		properties,
 	};
@@ -33,11 +44,10 @@ export class McpConnector implements INodeType {
 	methods = {
 		...serverMethods,
 		resourceMapping: {
-			getArgumentFields(this: ILoadOptionsFunctions): Promise<ResourceMapperFields> {
-				return reportingFaults(this, async () =>
-					(await import('./resourceMapping')).getArgumentFields(this),
-				);
-			},
+			getArgumentFields: mapper('getArgumentFields', 'tool'),
+			getArgumentNotes: mapper('getArgumentNotes', 'tool'),
+			getPromptFields: mapper('getArgumentFields', 'prompt'),
+			getPromptNotes: mapper('getArgumentNotes', 'prompt'),
 		},
 	};
 

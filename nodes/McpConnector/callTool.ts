@@ -6,10 +6,10 @@ import { type Catalog, describeSetAside, isReadOnly, type Tool } from '../../cor
 import { addressOf } from '../../core/mcp/config/server';
 import { emptinessNotice, resultAsText, roundingNotice } from '../../core/mcp/result';
 import type { ServerClient } from '../../core/mcp/serverClient';
-import { lazy, memo } from '../../core/memo';
+import { memo } from '../../core/memo';
 import { listSome, shorten } from '../../core/text';
-import { readText } from '../shared/parameters';
-import { type Item, jsonArguments, requiredLocator, type Task } from './item';
+import { type Item, requiredLocator, type Task } from './item';
+import { readArguments } from './readArguments';
 
 /** A client lasts one run of the node, so each run lists once. */
 const catalogs = new WeakMap<ServerClient, Promise<Catalog>>();
@@ -36,23 +36,9 @@ async function findTool(client: ServerClient, name: string): Promise<Tool> {
 	);
 }
 
-function fieldArguments({ context, index }: Item): JsonObject {
-	const read = (skipValidation: boolean): JsonObject =>
-		(context.getNodeParameter('argumentFields.value', index, null, { skipValidation }) ??
-			{}) as JsonObject;
-	// n8n's validation turns blank text in a number field into 0.
-	const unconverted = lazy(() => read(true));
-	return Object.fromEntries(
-		Object.entries(read(false)).filter(([name, value]) =>
-			value === 0 ? readText(unconverted()[name]) : value !== null && value !== undefined,
-		),
-	);
-}
-
 export function readCall(item: Item): () => Promise<Task> {
 	const name = requiredLocator(item, 'tool', 'tool');
-	const isJson = item.context.getNodeParameter('inputMode', item.index, 'fields') === 'json';
-	const args = isJson ? jsonArguments(item) : fieldArguments(item);
+	const args = readArguments(item, 'tool');
 	if (hasRoundedInteger(args))
 		throw new Fault(
 			'input',

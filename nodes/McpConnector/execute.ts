@@ -12,6 +12,7 @@ import { binaryOf, showWarnings } from '../shared/output';
 import { perItem, readConcurrency } from '../shared/parameters';
 import { serverClients } from '../shared/serverClients';
 import { endSessionsOnFinish } from '../shared/sessions';
+import { fittedToAgent } from './asTool';
 import type { Operation, Task } from './item';
 import { Ledger, type Result } from './ledger';
 import { OPERATIONS } from './operations';
@@ -50,7 +51,7 @@ function notRepeatedFault(count: number, total: number): Fault {
 	);
 }
 
-export async function execute(context: IExecuteFunctions): Promise<INodeExecutionData[][]> {
+async function runItems(context: IExecuteFunctions): Promise<INodeExecutionData[][]> {
 	assertHostIsSupported(context);
 	endSessionsOnFinish(context);
 	const operation = operationOf(context);
@@ -140,9 +141,14 @@ export async function execute(context: IExecuteFunctions): Promise<INodeExecutio
 	return [
 		results.flatMap((result, item) => {
 			if (!(result instanceof Fault)) return result;
+			// From the cause, the AI Insight Agent learns whether a call of its tool may have run.
 			if (!keepsGoing && result.code !== 'sentEarlier')
-				throw toNodeError(context.getNode(), result, item);
+				throw Object.assign(toNodeError(context.getNode(), result, item), { cause: result });
 			return { json: { error: result.explanation }, pairedItem: { item } };
 		}),
 	];
+}
+
+export function execute(context: IExecuteFunctions): Promise<INodeExecutionData[][]> {
+	return fittedToAgent(context, () => runItems(context));
 }

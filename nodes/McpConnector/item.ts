@@ -1,9 +1,8 @@
 import type { IDataObject, IExecuteFunctions } from 'n8n-workflow';
 import { Fault } from '../../core/fault';
-import { type JsonObject, readJsonObject } from '../../core/json';
+import type { JsonObject } from '../../core/json';
 import type { ResultFile } from '../../core/mcp/result';
 import type { ServerClient } from '../../core/mcp/serverClient';
-import { found } from '../shared/expressions';
 import { readLocator } from '../shared/parameters';
 
 export interface Output {
@@ -40,10 +39,4 @@ export function requiredLocator({ context, index }: Item, name: string, label: s
 		`No ${label} is chosen`,
 		'Pick one from the list, or check the expression.',
 	);
-}
-
-export function jsonArguments({ context, index }: Item): JsonObject {
-	const [path, label] = ['argumentsJson', 'Arguments'];
-	const value = context.getNodeParameter(path, index, '{}');
-	return readJsonObject(found(context, index, value, { path, label, none: '{}' }), label);
 }

@@ -8,7 +8,8 @@ import type { ServerClient } from '../../core/mcp/serverClient';
 import { markChanges } from '../../core/mcp/toolChanges';
 import { rawParameter } from '../shared/expressions';
 import { readCall } from './callTool';
-import { type Item, jsonArguments, type Operation, type Output, requiredLocator } from './item';
+import { type Item, type Operation, type Output, requiredLocator } from './item';
+import { readArguments } from './readArguments';
 
 function reading(read: (client: ServerClient, item: Item) => Promise<Output[]>): Operation {
 	return (item) => async () => ({
@@ -62,7 +63,7 @@ export const OPERATIONS: Record<string, Operation> = {
 	'tool.call': readCall,
 	'prompt.getAll': listing('prompts'),
 	'prompt.get': reading(async (client, item) => {
-		const args = jsonArguments(item);
+		const args = readArguments(item, 'prompt');
 		return [
 			readPrompt(
 				await client.getPrompt(requiredLocator(item, 'prompt', 'prompt'), promptArguments(args)),

@@ -1,53 +1,56 @@
-import type {
-	FieldType,
-	ILoadOptionsFunctions,
-	ResourceMapperField,
-	ResourceMapperFields,
-} from 'n8n-workflow';
-import { isObject, type JsonObject } from '../../core/json';
+import type { ILoadOptionsFunctions, ResourceMapperFields } from 'n8n-workflow';
+import { Fault, toFault } from '../../core/fault';
+import type { JsonObject } from '../../core/json';
+import { markup } from '../../core/review/html';
 import { parametersOf } from '../../core/schema/fit';
-import { propertiesOf, requiredOf, typesOf } from '../../core/schema/walk';
 import { readLocator } from '../shared/parameters';
-import { currentTools } from '../shared/pickers';
+import { currentPrompts, currentTools } from '../shared/pickers';
+import { argumentFields, schemaOfPrompt } from './argumentFields';
+import { argumentNotes } from './argumentNotes';
+import type { Subject } from './properties';
 
-const FIELD_TYPES: Record<string, FieldType> = {
-	string: 'string',
-	number: 'number',
-	integer: 'number',
-	boolean: 'boolean',
-	object: 'object',
-	array: 'array',
-};
-
-function inputFor(schema: JsonObject): Pick<ResourceMapperField, 'type' | 'options'> {
-	const choices = Array.isArray(schema.enum)
-		? schema.enum.filter((choice) => choice !== null && typeof choice !== 'object')
-		: [];
-	if (choices.length > 0)
-		return { type: 'options', options: choices.map((value) => ({ name: String(value), value })) };
-	const types = typesOf(schema).filter((type) => type !== 'null');
-	// With no type, n8n passes on whatever is typed or an expression gives.
-	return { type: types.length === 1 ? FIELD_TYPES[types[0]] : undefined };
+async function findSchema(
+	context: ILoadOptionsFunctions,
+	subject: Subject,
+	name: string,
+): Promise<JsonObject> {
+	if (subject === 'tool') {
+		const tool = (await currentTools(context)).find((each) => each.name === name);
+		if (tool) return parametersOf(tool.inputSchema);
+	} else {
+		const prompt = (await currentPrompts(context)).find((each) => each.name === name);
+		if (prompt) return schemaOfPrompt(prompt);
+	}
+	throw new Fault(
+		'input',
+		`The server has no ${subject} called "${name}"`,
+		'Pick one from the list.',
+	);
 }
 
+/** A failure must not become an empty list, for which the editor would drop the fields' values. */
 export async function getArgumentFields(
 	context: ILoadOptionsFunctions,
+	subject: Subject,
 ): Promise<ResourceMapperFields> {
-	const name = readLocator(context.getCurrentNodeParameter('tool'));
-	const tool = name ? (await currentTools(context)).find((each) => each.name === name) : undefined;
-	const schema = tool ? parametersOf(tool.inputSchema) : {};
-	const fields = Object.entries(propertiesOf(schema)).map(([id, property]): ResourceMapperField => {
-		const required = requiredOf(schema).includes(id);
-		// Optional fields start removed, since an untouched switch or number would be sent as false or 0.
-		return {
-			id,
-			displayName: id,
-			required,
-			removed: !required,
-			display: true,
-			defaultMatch: false,
-			...inputFor(isObject(property) ? property : {}),
-		};
-	});
-	return { fields };
+	const name = readLocator(context.getCurrentNodeParameter(subject));
+	return { fields: name ? argumentFields(await findSchema(context, subject, name)) : [] };
+}
+
+async function notesFor(context: ILoadOptionsFunctions, subject: Subject): Promise<string> {
+	const name = readLocator(context.getCurrentNodeParameter(subject));
+	if (!name) return `Choose a ${subject} to see its arguments.`;
+	const notes = argumentNotes(await findSchema(context, subject, name));
+	return notes || `This ${subject} takes no arguments.`;
+}
+
+/** A failure is a note too, since the editor shows no error of a resource mapper. */
+export async function getArgumentNotes(
+	context: ILoadOptionsFunctions,
+	subject: Subject,
+): Promise<ResourceMapperFields> {
+	const emptyFieldsNotice = await notesFor(context, subject).catch(
+		(error: unknown) => markup`${toFault(error).explanation}`.markup,
+	);
+	return { fields: [], emptyFieldsNotice };
 }

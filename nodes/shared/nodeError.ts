@@ -1,4 +1,4 @@
-import { type INode, NodeOperationError } from 'n8n-workflow';
+import { type INode, NodeApiError, NodeOperationError } from 'n8n-workflow';
 import { toFault } from '../../core/fault';
 
 export function toNodeError(node: INode, error: unknown, itemIndex?: number): NodeOperationError {
@@ -19,4 +19,16 @@ export async function reportingFaults<Result>(
 			error instanceof NodeOperationError ? error : toNodeError(context.getNode(), error),
 		),
 	);
+}
+
+/** Under a searchable list, the editor shows the description of this one kind of error, and of no other. */
+export async function reportingInLocator<Result>(
+	context: { getNode(): INode },
+	work: () => Promise<Result>,
+): Promise<Result> {
+	return work().catch((error: unknown) => {
+		const { message, remedy } = toFault(error);
+		const apiError = new NodeApiError(context.getNode(), {}, { message });
+		return Promise.reject(Object.assign(apiError, { message, description: remedy }));
+	});
 }

@@ -1,6 +1,7 @@
 import type { IDataObject, ILoadOptionsFunctions, INodePropertyOptions } from 'n8n-workflow';
-import { pinOf } from '../../core/calls/policy';
+import { pinnedName, pinOf } from '../../core/calls/policy';
 import { systemClock } from '../../core/clock';
+import type { JsonObject } from '../../core/json';
 import type { Tool } from '../../core/mcp/catalog';
 import { serverNames } from '../../core/mcp/config/fromCredential';
 import { withOwnSession } from '../../core/mcp/connectionTest';
@@ -10,6 +11,7 @@ import { excerpt } from '../../core/text';
 import { withResources } from '../../core/tools/resourceSource';
 import { serverSource } from '../../core/tools/serverSource';
 import { credentialTypeFor, endpointFor } from './endpoint';
+import { readList } from './parameters';
 import { SERVER_CREDENTIAL } from './serverProperties';
 
 async function withServer<Result>(
@@ -43,17 +45,37 @@ export async function getTools(context: ILoadOptionsFunctions): Promise<INodePro
 	return (await currentTools(context)).map(({ name, description }) => option(name, description));
 }
 
-export async function getPinnedTools(
-	context: ILoadOptionsFunctions,
-): Promise<INodePropertyOptions[]> {
-	return (await currentTools(context)).map((tool) =>
-		option(tool.name, tool.description, pinOf(tool)),
+/** For an entry that exempts nothing now. Without an option, the editor shows its value as "not supported". */
+function outdatedPin(pin: string, tools: Tool[]): INodePropertyOptions {
+	const name = pinnedName(pin);
+	if (name === undefined)
+		return option(`${pin} (not from this list)`, 'Remove this entry, and pick the tool.', pin);
+	if (!tools.some((tool) => tool.name === name))
+		return option(`${name} (the server no longer has it)`, 'You can remove this entry.', pin);
+	return option(
+		`${name} (the server changed it)`,
+		'This entry no longer exempts the tool. If you trust the tool as it is now, pick it anew. Then remove this entry.',
+		pin,
 	);
 }
 
+export async function getPinnedTools(
+	context: ILoadOptionsFunctions,
+): Promise<INodePropertyOptions[]> {
+	const tools = await currentTools(context);
+	const current = tools.map((tool) => option(tool.name, tool.description, pinOf(tool)));
+	const outdated = readList(context.getCurrentNodeParameter('options.neverAsk'))
+		.filter((pin) => !current.some(({ value }) => value === pin))
+		.map((pin) => outdatedPin(pin, tools));
+	return [...outdated, ...current];
+}
+
+export function currentPrompts(context: ILoadOptionsFunctions): Promise<JsonObject[]> {
+	return withServer(context, (client) => client.list('prompts'));
+}
+
 export async function getPrompts(context: ILoadOptionsFunctions): Promise<INodePropertyOptions[]> {
-	const prompts = await withServer(context, (client) => client.list('prompts'));
-	return prompts.map(({ name, description }) => option(name, description));
+	return (await currentPrompts(context)).map(({ name, description }) => option(name, description));
 }
 
 export async function getResources(

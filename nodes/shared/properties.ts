@@ -1,4 +1,4 @@
-import type { INodeProperties } from 'n8n-workflow';
+import type { IDisplayOptions, INodeProperties } from 'n8n-workflow';
 
 export function numberOption(
 	name: string,
@@ -15,6 +15,14 @@ export function numberOption(
 		default: value,
 		description,
 	};
+}
+
+/**
+ * The editor's list of options has no headings, and a nested collection would change where they are
+ * stored. So a group is a word before each label, by which the list is sorted and can be searched.
+ */
+export function group(title: string, options: INodeProperties[]): INodeProperties[] {
+	return options.map((option) => ({ ...option, displayName: `${title}: ${option.displayName}` }));
 }
 
 export function optionsCollection(options: INodeProperties[]): INodeProperties {
@@ -82,7 +90,7 @@ export function textOption(
 
 /** Shows properties only while other parameters have these values. */
 export function shownWhen(
-	show: Record<string, string[]>,
+	show: IDisplayOptions['show'],
 	...properties: INodeProperties[]
 ): INodeProperties[] {
 	return properties.map((property) => ({ ...property, displayOptions: { show } }));

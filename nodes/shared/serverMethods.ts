@@ -6,23 +6,38 @@ import type {
 	INodeListSearchResult,
 	INodePropertyOptions,
 } from 'n8n-workflow';
+import { Fault, toFault } from '../../core/fault';
 import { matching } from './matching';
-import { reportingFaults } from './nodeError';
+import { reportingFaults, reportingInLocator } from './nodeError';
 
 type Picker = 'getTools' | 'getPinnedTools' | 'getPrompts' | 'getResources' | 'getServerNames';
 
 // The MCP client loads when a list is first opened, not when n8n starts.
+async function list(
+	context: ILoadOptionsFunctions,
+	picker: Picker,
+): Promise<INodePropertyOptions[]> {
+	return (await import('./pickers'))[picker](context);
+}
+
+/** Beside a plain list, the editor shows only an error's message, and as HTML. */
+async function withRemedy(error: unknown): Promise<never> {
+	const { markup } = await import('../../core/review/html');
+	const { code, explanation } = toFault(error);
+	throw new Fault(code, markup`${explanation}`.markup, '');
+}
+
 function loader(picker: Picker): (this: ILoadOptionsFunctions) => Promise<INodePropertyOptions[]> {
 	return function () {
-		return reportingFaults(this, async () => (await import('./pickers'))[picker](this));
+		return reportingFaults(this, () => list(this, picker).catch(withRemedy));
 	};
 }
 
 function searcher(
 	picker: Picker,
 ): (this: ILoadOptionsFunctions, filter?: string) => Promise<INodeListSearchResult> {
-	return async function (filter) {
-		return matching(await loader(picker).call(this), filter);
+	return function (filter) {
+		return reportingInLocator(this, async () => matching(await list(this, picker), filter));
 	};
 }
 

@@ -1,6 +1,6 @@
 import type { INodeCredentialDescription, INodeProperties } from 'n8n-workflow';
 import { DEFAULTS } from '../../core/limits';
-import { numberOption } from './properties';
+import { group, numberOption } from './properties';
 
 export const SERVER_CREDENTIAL = 'mcpInsightServerApi';
 export const OAUTH_CREDENTIAL = 'mcpInsightOAuth2Api';
@@ -31,7 +31,7 @@ export const authentication: INodeProperties = {
 	],
 };
 
-export const serverOptions: INodeProperties[] = [
+export const serverOptions: INodeProperties[] = group('Connection', [
 	{
 		displayName: 'Allowed Hosts',
 		name: 'allowedHosts',
@@ -87,4 +87,4 @@ export const serverOptions: INodeProperties[] = [
 		"Milliseconds before the first retry, doubled each time. The server's Retry-After goes first.",
 		0,
 	),
-];
+]);

@@ -1,5 +1,5 @@
 import { mkdirSync } from 'node:fs';
-import type { Browser } from 'playwright-core';
+import type { Browser, Locator } from 'playwright-core';
 import { type Demo, setUpDemo } from '../demo/setUp';
 import { launchBrowser, openChat, openEditor, PHONE, sayInChat } from '../n8n/browser';
 import { installChatWidget } from '../n8n/install.mjs';
@@ -11,6 +11,12 @@ import { openLink } from '../standIns/approver';
 const FOLDER = 'docs/images';
 const SHARP = { deviceScaleFactor: 2 };
 const SETTLE_MS = 1_500;
+const MARGIN = 12;
+const PANELS = {
+	'AI Insight Agent': 'panel-agent',
+	'MCP Toolset': 'panel-toolset',
+	'Wait for Approval': 'panel-wait',
+};
 
 async function canvas(browser: Browser, n8n: N8n, { parts }: Demo): Promise<void> {
 	const workflow = template('email-approval', parts);
@@ -26,6 +32,25 @@ async function canvas(browser: Browser, n8n: N8n, { parts }: Demo): Promise<void
 		path: `${FOLDER}/canvas.png`,
 		clip: { x: 90, y: 262, width: 1140, height: 530 },
 	});
+}
+
+async function panels(browser: Browser, n8n: N8n, { parts }: Demo): Promise<void> {
+	const { id } = await n8n.save(template('email-approval', parts));
+	const page = await openEditor(browser, n8n, `/workflow/${id}`, {
+		viewport: { width: 1400, height: 1000 },
+	});
+	const part = (name: string): Locator => page.locator(`[data-test-id="${name}"]`);
+	for (const [node, file] of Object.entries(PANELS)) {
+		await page.locator(`[data-test-id="canvas-node"][data-node-name="${node}"]`).dblclick();
+		await page.mouse.move(0, 0);
+		await page.waitForTimeout(SETTLE_MS);
+		const panel = await part('node-parameters').boundingBox();
+		const last = await part('collection-parameter-add').last().boundingBox();
+		if (!panel || !last) throw new Error(`The panel of ${node} did not open`);
+		const height = last.y + last.height + MARGIN - panel.y;
+		await page.screenshot({ path: `${FOLDER}/${file}.png`, clip: { ...panel, height } });
+		await part('ndv-close-button').click();
+	}
 }
 
 async function reviewPage(browser: Browser, n8n: N8n, { inbox, workflowIds }: Demo): Promise<void> {
@@ -68,11 +93,20 @@ async function report(browser: Browser, n8n: N8n, { inbox, workflowIds }: Demo):
 	await page.screenshot({ path: `${FOLDER}/report.png` });
 }
 
+const PICTURES = [canvas, panels, reviewPage, chat, report];
+
+/** Takes the pictures that the command line names, or all. */
 async function main(): Promise<void> {
+	const known = PICTURES.map(({ name }) => name);
+	const wanted = process.argv.length > 2 ? process.argv.slice(2) : known;
+	const unknown = wanted.find((name) => !known.includes(name));
+	if (unknown)
+		throw new Error(`There is no picture "${unknown}". Choose from: ${known.join(', ')}.`);
 	mkdirSync(FOLDER, { recursive: true });
 	const n8n = await startTemporaryN8n();
 	const [demo, browser] = await Promise.all([setUpDemo(n8n), launchBrowser()]);
-	for (const take of [canvas, reviewPage, chat, report]) await take(browser, n8n, demo);
+	for (const take of PICTURES.filter(({ name }) => wanted.includes(name)))
+		await take(browser, n8n, demo);
 	await browser.close();
 	process.exit(0);
 }

@@ -36,7 +36,9 @@ test('every parameter and option is in the docs, under the name that the editor 
 		.flatMap((field) => (field.type === 'collection' ? field.options : field))
 		.filter(({ type, name }) => type !== 'notice' && !['token', 'allowedDomains'].includes(name));
 	expect(
-		fields.map(({ displayName }) => displayName).filter((name) => !docs.includes(name)),
+		fields
+			.map(({ displayName }) => displayName.replace(/^\w+: /, ''))
+			.filter((name) => !docs.includes(name)),
 	).toEqual([]);
 });
 
@@ -58,7 +60,11 @@ describe('the docs explain exactly the fields of', () => {
 	test('the Answer', async () => {
 		const { fields: mailFields } = await mailParts(exampleAnswer(), 'an-answer');
 		expect(new Set(tabledFields('docs/agent.md', 'The Answer'))).toEqual(
-			new Set([...fieldsOf('core/answer/answer.ts', 'Answer'), ...Object.keys(mailFields), 'input']),
+			new Set([
+				...fieldsOf('core/answer/answer.ts', 'Answer'),
+				...Object.keys(mailFields),
+				'input',
+			]),
 		);
 	});
 

@@ -38,7 +38,8 @@ test.each([
 	],
 ])('the names and defaults that workflows store: %p', (Node, name, expected) => {
 	const { description } = new Node();
-	expect(description).toMatchObject({ name, version: 1 });
+	expect(description.name).toBe(name);
+	expect([description.version].flat()).toContain(1);
 	expect(defaults(description.properties)).toMatchObject(expected);
 });
 

@@ -52,7 +52,7 @@ export function parkedInput(context: IWebhookFunctions): INodeExecutionData[] {
 }
 
 /** The node that a sub-node is supplying. */
-export function suppliedNode(context: ISupplyDataFunctions): INode | undefined {
+export function suppliedNode(context: RunningContext): INode | undefined {
 	return internals(context).parentNode;
 }
 
