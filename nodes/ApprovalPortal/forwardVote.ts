@@ -8,7 +8,7 @@ import { OWN_REPLY_HEADER } from '../shared/review/http';
 import { waitNodeLink } from '../shared/review/links';
 import { ownAddresses } from '../shared/review/ownAddresses';
 import { snapshotReader } from '../shared/review/snapshot';
-import { triesUntil } from '../shared/review/triesUntil';
+import { tryUntil } from '../shared/review/tryUntil';
 
 const REQUEST_TIMEOUT_MS = 60_000;
 
@@ -50,15 +50,14 @@ export async function forwardVote(
 	patienceMs: number,
 ): Promise<Reply> {
 	const read = snapshotReader(context, executionId);
-	for await (const _ of triesUntil(Date.now() + patienceMs)) {
+	const reply = await tryUntil(Date.now() + patienceMs, async () => {
 		const { phase, board, waitNodeId } = await read();
 		if (!board) return refusal(visit, 'gone');
 		// On this copy the vote is only tried: the wait node casts the one that counts.
 		const tried = await answerVisit({ ...visit, phase, now: Date.now() }, board);
 		if (!tried.isVote) return tried;
-		const reply =
-			waitNodeId && (await post(waitNodeLink(context, executionId, waitNodeId, visit.link), visit));
-		if (reply) return reply;
-	}
-	return refusal(visit, 'busy');
+		if (!waitNodeId) return undefined;
+		return post(waitNodeLink(context, executionId, waitNodeId, visit.link), visit);
+	});
+	return reply ?? refusal(visit, 'busy');
 }

@@ -8,7 +8,7 @@ import type { Reply, Visit } from '../../core/review/page/visit';
 import { isOver } from '../../core/waiting/standing';
 import { send } from '../shared/review/http';
 import { parkIdOf, snapshotReader } from '../shared/review/snapshot';
-import { triesUntil } from '../shared/review/triesUntil';
+import { tryUntil } from '../shared/review/tryUntil';
 import type { ParkClaim } from './parkClaim';
 
 /** Under the 30 s after which many proxies give up on a reply. */
@@ -29,7 +29,7 @@ async function awaitTurn(
 	visit: Visit,
 ): Promise<Reply | 'sendAgain'> {
 	const read = snapshotReader(context, context.getExecutionId());
-	for await (const _ of triesUntil(visit.now + PATIENCE_MS)) {
+	const outcome = await tryUntil<Reply | 'sendAgain'>(visit.now + PATIENCE_MS, async () => {
 		const snapshot = await read();
 		const { board, phase } = snapshot;
 		if (board) claim.stopClocksIfHeld(board);
@@ -46,8 +46,9 @@ async function awaitTurn(
 			await claim.release();
 			return 'sendAgain';
 		}
-	}
-	return refusal(visit, 'busy');
+		return undefined;
+	});
+	return outcome ?? refusal(visit, 'busy');
 }
 
 /**
