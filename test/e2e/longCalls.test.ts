@@ -2,7 +2,7 @@ import { callsAt, decide } from '../../scripts/standIns/approver';
 import { until } from '../../scripts/standIns/http';
 import { plan } from '../../scripts/standIns/models/scriptedModel';
 import { agentFlow, n8n, setNode, useN8n } from '../support/n8n';
-import { sharingOneRestart } from '../support/restart';
+import { sharingOneRestart, skipTimerDelay } from '../support/restart';
 import {
 	askingServer,
 	bookingQuestion,
@@ -71,7 +71,7 @@ describe('across a restart', () => {
 	for (const [revision, modern] of REVISIONS)
 		story(`a task of revision ${revision} is polled to its end`, async (restart) => {
 			const { flow, id, server, task } = await parkedTask(modern);
-			await restart();
+			await restart(() => skipTimerDelay(id));
 			await task.finish('the report');
 			expect(await callOf(flow, id)).toMatchObject({ outcome: 'success', result: 'the report' });
 			expect(server.tasks).toHaveLength(1);

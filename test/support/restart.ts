@@ -1,4 +1,14 @@
-import { n8n } from './n8n';
+import { N8N_TIMER_DELAY_MS } from '../../nodes/WaitForApproval/alarm';
+import { n8n, sql } from './n8n';
+
+/** While n8n is down: brings its own timer for an execution forward to when that is really due. */
+export function skipTimerDelay(id) {
+	sql(
+		"UPDATE execution_entity SET waitTill = strftime('%Y-%m-%d %H:%M:%f', waitTill, ?) WHERE id = ?",
+		`-${N8N_TIMER_DELAY_MS / 1000} seconds`,
+		id,
+	);
+}
 
 /**
  * Returns a `test` for stories that share one kill -9 and restart of the file's n8n. Each story

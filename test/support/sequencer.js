@@ -1,7 +1,7 @@
 const { default: Sequencer } = require('@jest/test-sequencer');
 
 /** These wait for timers or start several programs, however few lines they have. */
-const LONG = /e2e.(guarantees|queue|teams|upgrade|crashes|endurance)/;
+const LONG = /e2e.(guarantees|queue|teams|upgrade|crashes|longCalls|endurance)/;
 
 function rankOf({ path, context }) {
 	if (LONG.test(path)) return 0;
