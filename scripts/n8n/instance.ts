@@ -37,7 +37,8 @@ const OFF = [
 const QUIET = {
 	...Object.fromEntries(OFF.map((name) => [`N8N_${name}`, 'false'])),
 	N8N_LISTEN_ADDRESS: '127.0.0.1',
-	N8N_DISABLED_MODULES: 'mcp-registry,instance-ai,agents',
+	// n8n may resume an overdue execution before it has started `otel`, which then fails that execution.
+	N8N_DISABLED_MODULES: 'mcp-registry,instance-ai,agents,otel',
 	N8N_UNVERIFIED_PACKAGES_ENABLED: 'true',
 	N8N_ENCRYPTION_KEY: 'a-key-for-local-instances-only',
 };
