@@ -93,6 +93,7 @@ test.each([McpConnector, AiInsightAgent, WaitForApproval])(
 			getNode: () => ({ name: 'Node' }),
 			getInputData: () => [],
 			getExecuteData: () => ({}),
+			runExecutionData: {},
 			continueOnFail: () => false,
 		};
 		await expect(new Node().execute.call(context)).rejects.toMatchObject({
