@@ -46,6 +46,12 @@ test('of mixed servers, a local one needs a bridge, a disabled one is skipped, a
 	});
 });
 
+test("the remedy for several servers names the node with the option, since the agent shows a toolset's error", () => {
+	expect(() => pasted(caseOf('config-mixed-servers').input)).toThrow(
+		expect.objectContaining({ remedy: expect.stringMatching(/toolset.*files, feed, live/) }),
+	);
+});
+
 test('config-request-options-headers', () => {
 	const { input, expected } = caseOf('config-request-options-headers');
 	const [server] = expected.servers;

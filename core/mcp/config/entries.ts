@@ -58,7 +58,7 @@ function findByName(entries: NamedEntry[], wanted: string): NamedEntry | undefin
 
 export function pickEntry(entries: NamedEntry[], wanted: string): NamedEntry {
 	const names = enabledNames(entries);
-	const remedy = `Choose one in the node's "Server in JSON" option: ${listSome(names.map((name) => shorten(name, 100)))}.`;
+	const remedy = `Choose one in the toolset's or connector's "Server in JSON" option: ${listSome(names.map((name) => shorten(name, 100)))}.`;
 	if (!wanted && names.length > 1) {
 		throw new Fault('setup', `The JSON configuration holds ${names.length} servers`, remedy);
 	}
