@@ -31,12 +31,21 @@ export async function callsAt(link: string): Promise<ShownCall[]> {
 	return ((await response.json()) as { calls: ShownCall[] }).calls;
 }
 
-export function submit(link: string, decisions: object[]): Promise<Response> {
-	return fetch(link, {
+function submission(decisions: object[]): RequestInit {
+	return {
 		method: 'POST',
 		headers: { 'content-type': 'application/json' },
 		body: JSON.stringify({ decisions }),
-	});
+	};
+}
+
+export function submit(link: string, decisions: object[]): Promise<Response> {
+	return fetch(link, submission(decisions));
+}
+
+/** Sends again for as long as the execution is busy, as a team's own screen must. */
+export function submitWhenParked(link: string, decisions: object[]): Promise<Response> {
+	return openLink(link, submission(decisions));
 }
 
 /**
@@ -68,7 +77,7 @@ export async function decide(
 	decision = 'accept',
 	extra: object = {},
 ): Promise<Response> {
-	return submit(
+	return submitWhenParked(
 		link,
 		(await callsAt(link)).map(({ callId }) => ({ callId, decision, ...extra })),
 	);

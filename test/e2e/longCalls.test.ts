@@ -29,8 +29,8 @@ const callOf = async (flow, id) => {
 	return toolCalls[0];
 };
 
-async function parkedTask(modern) {
-	const server = await taskServer({ modern, pollMs: 1_000 });
+async function parkedTask(modern, pollMs = 1_000) {
+	const server = await taskServer({ modern, pollMs });
 	const flow = await agentFlow({ server, toolset: UNASKED });
 	const id = await flow.start(REPORT);
 	await (await until('the task', () => server.tasks[0], 60_000)).report('Half way');
@@ -70,7 +70,8 @@ describe('across a restart', () => {
 
 	for (const [revision, modern] of REVISIONS)
 		story(`a task of revision ${revision} is polled to its end`, async (restart) => {
-			const { flow, id, server, task } = await parkedTask(modern);
+			// Polled seldom, since a kill in the middle of a poll is a crash and not a restart.
+			const { flow, id, server, task } = await parkedTask(modern, 45_000);
 			await restart(() => skipTimerDelay(id));
 			await task.finish('the report');
 			expect(await callOf(flow, id)).toMatchObject({ outcome: 'success', result: 'the report' });

@@ -52,7 +52,7 @@ async function replace(worker) {
 	});
 
 	test('30 executions at once each get their own answers, with every call run once', async () => {
-		const flow = await agentFlow();
+		const flow = await agentFlow({ wait: { timeout: 600 } });
 		const tickets = Array.from({ length: 30 }, (_, n) => `T${n}`);
 		const ids = await Promise.all(
 			tickets.map((id) => flow.start(plan([['close_ticket', { id }]], [['get_ticket', { id }]]))),

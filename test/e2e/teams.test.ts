@@ -1,7 +1,13 @@
 import { json } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { locate } from '../../scripts/n8n/workflow';
-import { callsAt, decide, openLink, stallSubmission } from '../../scripts/standIns/approver';
+import {
+	callsAt,
+	decide,
+	openLink,
+	stallSubmission,
+	submitWhenParked,
+} from '../../scripts/standIns/approver';
 import { sendJson, until } from '../../scripts/standIns/http';
 import { followPlan, plan } from '../../scripts/standIns/models/scriptedModel';
 import { fakeInternet } from '../support/internet';
@@ -30,13 +36,6 @@ const idsAt = async (link) => (await callsAt(link)).map(({ args }) => args.id);
 const refusalAt = async (link) =>
 	(await (await openLink(link, { headers: { accept: 'application/json' } })).json()).reason;
 
-/** Sends again for as long as the execution is busy, as a team's own screen must. */
-const send = (link, decisions) =>
-	openLink(link, {
-		method: 'POST',
-		headers: { 'content-type': 'application/json' },
-		body: JSON.stringify({ decisions }),
-	});
 const accepting = async (link) =>
 	(await callsAt(link)).map(({ callId }) => ({ callId, decision: 'accept' }));
 
@@ -183,7 +182,7 @@ describe('approvers for each call', () => {
 		const flow = await team();
 		await flow.start(asks(OPS, close('T1')), asks(LEAD, close('T2')));
 		const [ops, lead] = [await flow.linkOf(OPS), await flow.linkOf(LEAD)];
-		expect((await send(ops, await accepting(lead))).status).toBe(400);
+		expect((await submitWhenParked(ops, await accepting(lead))).status).toBe(400);
 		expect([await idsAt(ops), await idsAt(lead), ran(flow)]).toEqual([['T1'], ['T2'], []]);
 	});
 
@@ -262,8 +261,8 @@ describe('Approvals Required and Exclude Approvers', () => {
 		const id = await flow.start(asks(`${OPS}, OPS@example.com; ${LEAD} ${FINANCE}`, close('T1')));
 		const [ops, lead] = [await flow.linkOf(OPS), await flow.linkOf(LEAD)];
 		const decisions = await accepting(ops);
-		expect(await (await send(ops, decisions)).json()).toMatchObject({ decided: true });
-		expect((await send(ops, decisions)).status).toBe(410);
+		expect(await (await submitWhenParked(ops, decisions)).json()).toMatchObject({ decided: true });
+		expect((await submitWhenParked(ops, decisions)).status).toBe(410);
 		expect(await callsAt(lead)).toMatchObject([{ approvalsRequired: 2, acceptedBy: [OPS] }]);
 		expect(ran(flow)).toEqual([]);
 		await decide(lead);
@@ -297,7 +296,7 @@ describe('Approvals Required and Exclude Approvers', () => {
 		);
 		const [ops, lead] = [await flow.mailTo(OPS), await flow.mailTo(LEAD)];
 		expect(ops.text).not.toContain('"own"');
-		expect((await send(ops.link, await accepting(lead.link))).status).toBe(400);
+		expect((await submitWhenParked(ops.link, await accepting(lead.link))).status).toBe(400);
 		await decide(ops.link);
 		expect(await idsAt(lead.link)).toEqual(['own']);
 		await decide(lead.link);
@@ -376,7 +375,7 @@ describe('an edit', () => {
 		expect(await callsAt(await flow.linkOf(OPS, 1))).toMatchObject([
 			{ args: { amount: 400 }, acceptedBy: [LEAD] },
 		]);
-		expect((await send(await flow.linkOf(FINANCE), unedited)).status).toBe(410);
+		expect((await submitWhenParked(await flow.linkOf(FINANCE), unedited)).status).toBe(410);
 		expect(ran(flow)).toEqual([]);
 		await flow.vote(OPS, 'accept', {}, 1);
 		expect(rowsOf(await flow.answers(id))).toMatchObject([{ approver: `${LEAD}, ${OPS}` }]);
@@ -639,7 +638,7 @@ describe('votes at the same moment', () => {
 		const id = await flow.start(asks(approvers, close('T1')));
 		const links = await Promise.all(approvers.map((approver) => flow.linkOf(approver)));
 		const decisions = await accepting(links[0]);
-		const replies = await Promise.all(links.map((link) => send(link, decisions)));
+		const replies = await Promise.all(links.map((link) => submitWhenParked(link, decisions)));
 		expect(await Promise.all(replies.map((reply) => reply.json()))).toMatchObject(
 			Array(4).fill({ decided: true }),
 		);
@@ -670,7 +669,7 @@ describe('votes at the same moment', () => {
 		expect([busy.status, await busy.text()]).toEqual([409, expect.stringContaining('running')]);
 		await sleep(11_000);
 		flow.release('done');
-		expect(await (await send(lead, decisions)).json()).toMatchObject({ decided: true });
+		expect(await (await submitWhenParked(lead, decisions)).json()).toMatchObject({ decided: true });
 		expect(rowsOf(await flow.answers(id))).toMatchObject([{ approver: OPS }, { approver: LEAD }]);
 	});
 });
@@ -715,8 +714,8 @@ describe('on Slack', () => {
 			(place) => posts.find((post) => post.id === place).link,
 		);
 		const decisions = await accepting(channel);
-		await send(channel, decisions);
-		expect([(await send(channel, decisions)).status, ran(flow)]).toEqual([410, []]);
+		await submitWhenParked(channel, decisions);
+		expect([(await submitWhenParked(channel, decisions)).status, ran(flow)]).toEqual([410, []]);
 		await decide(person);
 		expect(rowsOf(await flow.answers(id))).toMatchObject([{ approver: `#approvals, ${OPS}` }]);
 		expect(await slack.postsFor(id)).toHaveLength(2);
@@ -727,7 +726,7 @@ describe('on Slack', () => {
 		const flow = await slackTeam(OPS, options, 10);
 		const id = await flow.start(plan([close('T1')]));
 		const posts = (await slack.postsFor(id, 3)).slice(0, 3);
-		await send(posts[2].link, await accepting(posts[2].link));
+		await submitWhenParked(posts[2].link, await accepting(posts[2].link));
 		expect(posts.map((post) => [post.id, post.blocks[0].text.text])).toEqual([
 			['D0OPS00001', 'Outage'],
 			['D0OPS00001', 'Reminder: Outage'],

@@ -120,7 +120,7 @@ export async function agentFlow({
 		/** The answers of an execution that must succeed. */
 		async answers(id) {
 			const execution = await n8n.finished(id);
-			expect(execution.error).toBe('');
+			expect([execution.status, execution.error]).toEqual(['success', '']);
 			return execution.json('Agent');
 		},
 		async ask(...questions) {
