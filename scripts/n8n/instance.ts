@@ -39,6 +39,8 @@ const QUIET = {
 	N8N_LISTEN_ADDRESS: '127.0.0.1',
 	// n8n may resume an overdue execution before it has started `otel`, which then fails that execution.
 	N8N_DISABLED_MODULES: 'mcp-registry,instance-ai,agents,otel',
+	// On a starved machine the usual 5 s run out, and n8n then refuses every request.
+	DB_PING_TIMEOUT_MS: '120000',
 	N8N_UNVERIFIED_PACKAGES_ENABLED: 'true',
 	N8N_ENCRYPTION_KEY: 'a-key-for-local-instances-only',
 };

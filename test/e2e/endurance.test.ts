@@ -46,13 +46,13 @@ test('after 500 executions no socket, session, timer or memory is left over', as
 	// n8n itself keeps a timer for each of the 100 waits until its deadline.
 	expect(after.timers - warm.timers).toBeLessThan(130);
 	expect(after.heapMb - warm.heapMb).toBeLessThan(20);
-});
+}, 1_500_000);
 
 test('200 executions wait at once and are decided in random order, each with its own result', async () => {
 	const flow = await agentFlow({ wait: { timeout: 600 } });
 	const ids = [];
 	for (let n = 0; n < 200; n++) ids.push(await flow.start(closing(`T${n}`)));
-	await until('200 mails', () => flow.inbox.mails.length === 200);
+	await until('200 mails', () => flow.inbox.mails.length === 200, 300_000);
 	const [order] = await fc.sample(fc.shuffledSubarray([...ids.keys()], { minLength: 200 }), {
 		seed: 7,
 		numRuns: 1,
