@@ -44,6 +44,8 @@ export async function openEditor(
 	await page.request.post(`${n8n.url}/rest/login`, {
 		data: { emailOrLdapLoginId: OWNER.email, password: OWNER.password },
 	});
-	await page.goto(n8n.url + path, { timeout: 120_000 });
+	// The editor is slow to load on a busy machine, at every navigation.
+	page.setDefaultTimeout(120_000);
+	await page.goto(n8n.url + path);
 	return page;
 }
