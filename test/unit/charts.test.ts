@@ -1,4 +1,3 @@
-import { monitorEventLoopDelay } from 'node:perf_hooks';
 import fc from 'fast-check';
 import MarkdownIt from 'markdown-it-13';
 import { Converter } from 'showdown';
@@ -9,6 +8,7 @@ import { chatOutput, chatPictures, withoutChatPictures } from '../../core/answer
 import { answerFiles } from '../../core/answer/pictures';
 import { rememberedReply } from '../../core/answer/answer';
 import { readBase64 } from '../../core/storage/fileStore';
+import { cpuMs } from '../../core/timeLimit';
 import { MODEL_NAME, plan } from '../../scripts/standIns/models/scriptedModel';
 import { loopWith, memorySource, modelAt, SEEDED } from '../support/core';
 import { object, scriptedModel } from '../support/servers';
@@ -171,12 +171,11 @@ test('the largest chart over a large result leaves the event loop free', async (
 		datasets: Array(8).fill({ label: 'Sum', data }),
 	};
 	const result = JSON.stringify(Array.from({ length: 200_000 }, (_, n) => ({ n, name: 'T-1' })));
-	const delay = monitorEventLoopDelay();
-	delay.enable();
+	// This thread's processor time, since a busy machine delays the event loop by itself.
+	const before = cpuMs();
 	const { kind } = await drawOnThread({ chart, evidence: [{ result, args: {}, question: '' }] });
-	delay.disable();
 	expect(kind).toBe('drawn');
-	expect(delay.max / 1e6).toBeLessThan(250);
+	expect(cpuMs() - before).toBeLessThan(250);
 });
 
 test("a server's image cannot write Markdown into the chat, or stay in a memory", async () => {
