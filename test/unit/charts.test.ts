@@ -172,10 +172,13 @@ test('the largest chart over a large result leaves the event loop free', async (
 	};
 	const result = JSON.stringify(Array.from({ length: 200_000 }, (_, n) => ({ n, name: 'T-1' })));
 	// This thread's processor time, since a busy machine delays the event loop by itself.
-	const before = cpuMs();
+	const ticks = [cpuMs()];
+	const timer = setInterval(() => ticks.push(cpuMs()), 20);
 	const { kind } = await drawOnThread({ chart, evidence: [{ result, args: {}, question: '' }] });
+	clearInterval(timer);
+	const stalls = [...ticks.slice(1), cpuMs()].map((tick, place) => tick - ticks[place]);
 	expect(kind).toBe('drawn');
-	expect(cpuMs() - before).toBeLessThan(250);
+	expect(Math.max(...stalls)).toBeLessThan(250);
 });
 
 test("a server's image cannot write Markdown into the chat, or stay in a memory", async () => {
