@@ -31,7 +31,13 @@ export async function callsAt(link: string): Promise<ShownCall[]> {
 	return ((await response.json()) as { calls: ShownCall[] }).calls;
 }
 
-function submission(decisions: object[]): RequestInit {
+interface Submission {
+	method: 'POST';
+	headers: Record<string, string>;
+	body: string;
+}
+
+function submission(decisions: object[]): Submission {
 	return {
 		method: 'POST',
 		headers: { 'content-type': 'application/json' },
@@ -53,8 +59,7 @@ export function submitWhenParked(link: string, decisions: object[]): Promise<Res
  * The returned function sends the body, and tries again if the reply says to.
  */
 export function stallSubmission(link: string, decisions: object[]): () => Promise<Response> {
-	const init = { method: 'POST', headers: { 'content-type': 'application/json' } };
-	const body = JSON.stringify({ decisions });
+	const { body, ...init } = submission(decisions);
 	const stalled = request(link, { ...init, agent: false });
 	const replied = once(stalled, 'response') as Promise<[IncomingMessage]>;
 	// A failure is reported when the body is sent.
@@ -65,8 +70,8 @@ export function stallSubmission(link: string, decisions: object[]): () => Promis
 		const [reply] = await replied;
 		const [status, content] = [reply.statusCode, await text(reply)];
 		if (status === 307)
-			return openLink(new URL(reply.headers.location as string, link).href, { ...init, body });
-		if (status === 409 && content.includes('running')) return openLink(link, { ...init, body });
+			return submitWhenParked(new URL(reply.headers.location as string, link).href, decisions);
+		if (status === 409 && content.includes('running')) return submitWhenParked(link, decisions);
 		return new Response(content, { status });
 	};
 }
