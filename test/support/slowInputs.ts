@@ -1,5 +1,7 @@
 import * as fc from 'fast-check';
+import { answerHtml } from '../../core/answer/mail/answerHtml';
 import { readToolResult, resultAsText } from '../../core/mcp/result';
+import { argumentLabels } from '../../core/report/argumentLabels';
 import { markedText } from '../../core/review/html';
 import { codeBlock, inlineCode } from '../../core/review/markdown';
 import { visibleJson } from '../../core/review/visible';
@@ -13,6 +15,13 @@ export const SENTENCE = 'Please close the ticket about the quarterly billing rep
 export const LOOPING =
 	'{% assign r = (1..900) %}{% for a in r %}{% for b in r %}{% for c in r %}{{ nil }}{% endfor %}{% endfor %}{% endfor %}';
 export const INTERNAL_URL = 'http://internalbillingreportingserviceproduction:8080/a';
+export const COSTLY_ANSWERS = {
+	'a long table': `|a|b|\n|-|-|\n${'|1|2|\n'.repeat(500_000)}`,
+	'the largest table that is drawn': `|a|b|\n|-|-|\n${'|1|2|\n'.repeat(3_700)}`,
+	'short rows': `${'|a'.repeat(250)}\n${'|-'.repeat(250)}\n${'x\n'.repeat(250)}\n`.repeat(40),
+	'a repeated reference': `[r]: http://h/${'a'.repeat(20_000)}\n\n${'[r] '.repeat(7_000)}`,
+	'open brackets': '[*'.repeat(25_000),
+};
 
 const times = (length, make) => Array.from({ length }, (_, index) => make(index));
 const keyed = (length, make) => Object.fromEntries(times(length, (n) => [`key${n}`, make(n)]));
@@ -309,5 +318,20 @@ export const SLOW_INPUTS = {
 			read({
 				content: times(10_000, () => ({ resource: { blob: 'AA', uri: `${'a.'.repeat(99)}!` } })),
 			}),
+	],
+
+	'costly answers, as HTML': [
+		/^<div/,
+		() =>
+			Object.values(COSTLY_ANSWERS).map(
+				(output) => () => answerHtml({ output, finishReason: 'answered' }, []),
+			),
+	],
+	"10,000 calls' arguments in a summary": [
+		/^10000$/,
+		() => {
+			const allArgs = times(10_000, (n) => ({ sql: `${'x'.repeat(100)}${n}` }));
+			return () => new Set(argumentLabels(allArgs)).size;
+		},
 	],
 };
