@@ -40,7 +40,6 @@ test('a token in the URL is masked, and the names beside it are not', async () =
 		const flow = await connectorFlow(data, {});
 		const { id } = flow.credentials.mcpInsightServerApi;
 		page = await openEditor(browser, n8n, '/home/credentials');
-		page.setDefaultTimeout(30_000);
 		return {
 			async edit(change) {
 				const tested = () => page.waitForResponse('**/credentials/test');

@@ -49,11 +49,8 @@ test('a batch has an entry for each call, and few for its turns, with all their 
 	let browser;
 	beforeAll(async () => (browser = await kept(launchBrowser())));
 
-	async function openExecution({ workflowId }, id) {
-		const page = await openEditor(browser, n8n, `/workflow/${workflowId}/executions/${id}`);
-		page.setDefaultTimeout(90_000);
-		return page;
-	}
+	const openExecution = ({ workflowId }, id) =>
+		openEditor(browser, n8n, `/workflow/${workflowId}/executions/${id}`);
 
 	test('the overview shows how each call ended, how long it took, and the tokens of each turn', async () => {
 		const { flow, id, execution } = await mixedRun();
