@@ -11,16 +11,21 @@ export interface ShownCall extends Record<string, unknown> {
 }
 
 /**
- * n8n refuses a link until the execution has parked, a moment after the message was sent. It
- * answers 500 if it reads the execution just as that is being stored.
+ * n8n answers 409 while the execution runs. It reads the status and the data in two queries, and
+ * answers 500 if the execution parks or resumes between them. Neither request reaches the wait node.
  */
+async function isRefusedForNow(response: Response): Promise<boolean> {
+	return (
+		[409, 500].includes(response.status) &&
+		/running|resumeToken|inputOverride/.test(await response.clone().text())
+	);
+}
+
+/** Asks until the execution has parked, which it does a moment after the message was sent. */
 export function openLink(link: string, init: RequestInit = {}): Promise<Response> {
 	const check = async (): Promise<Response | false> => {
 		const response = await fetch(link, init);
-		const isEarly =
-			[409, 500].includes(response.status) &&
-			/running|resumeToken|inputOverride/.test(await response.clone().text());
-		return !isEarly && response;
+		return !(await isRefusedForNow(response)) && response;
 	};
 	return until('the execution to park', check, 60_000, 10);
 }
@@ -68,11 +73,10 @@ export function stallSubmission(link: string, decisions: object[]): () => Promis
 	return async () => {
 		stalled.end(body);
 		const [reply] = await replied;
-		const [status, content] = [reply.statusCode, await text(reply)];
-		if (status === 307)
+		const response = new Response(await text(reply), { status: reply.statusCode });
+		if (response.status === 307)
 			return submitWhenParked(new URL(reply.headers.location as string, link).href, decisions);
-		if (status === 409 && content.includes('running')) return submitWhenParked(link, decisions);
-		return new Response(content, { status });
+		return (await isRefusedForNow(response)) ? submitWhenParked(link, decisions) : response;
 	};
 }
 
