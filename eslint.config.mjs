@@ -20,8 +20,12 @@ export default [
 	...configWithoutCloudSupport,
 	{
 		files: ['**/*.ts'],
-		// A fault becomes n8n's error once, in nodes/shared/nodeError.ts.
-		rules: off(...community('require-node-api-error')),
+		rules: off(
+			// A fault becomes n8n's error once, in nodes/shared/nodeError.ts.
+			...community('require-node-api-error'),
+			// It bars MCP clients from verification for n8n Cloud, and this package is one.
+			...community('no-mcp-protocol-client'),
+		),
 	},
 	{
 		files: ['{core,credentials,nodes,scripts}/**/*.ts'],
@@ -74,6 +78,8 @@ export default [
 			...community('webhook-lifecycle-complete'),
 			// It takes n8n's own Slack credential, the one that the messages are sent with.
 			...community('no-credential-reuse', 'valid-credential-references'),
+			// Sign-in and Slack's buttons can both be on, and each has its own secret.
+			...community('single-credential-per-node'),
 		),
 	},
 	{
@@ -92,6 +98,11 @@ export default [
 			'n8n-nodes-base/node-param-display-name-wrong-for-dynamic-options',
 			'n8n-nodes-base/node-param-description-wrong-for-dynamic-options',
 		),
+	},
+	{
+		files: ['nodes/shared/credentialTest.ts'],
+		// n8n gives a credential test `request`, and no `httpRequest`.
+		rules: off(...community('no-deprecated-workflow-functions')),
 	},
 	{
 		files: ['package.json'],

@@ -17,7 +17,8 @@ const TOOLS = [
 const PRICES = { 'a-model': { input: 2, cachedInput: 1, cacheWrite: 3, output: 10 } };
 /** A stand-in's reply at those prices: 50 plain, 40 cached, 10 written and 10 of output. */
 const REPLY_USD = 0.00027;
-const AT = Date.UTC(2026, 11, 1);
+/** List prices change by date, and on this one Gemini 2.5 Pro charged more for a large request. */
+const AT = Date.UTC(2026, 10, 15);
 
 async function start({ api = 'openaiChat', script, budget = null, options, ...setup } = {}) {
 	const server = await scriptedModel(script);

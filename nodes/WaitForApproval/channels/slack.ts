@@ -8,7 +8,8 @@ const slackRecipients: INodeProperties = {
 	required: true,
 	default: '',
 	placeholder: 'e.g. #approvals, ops@example.com, U012AB3CD',
-	hint: "Channels, or people by address or member ID. A channel's link is one vote. With the portal's Slack Buttons, each member is one.",
+	hint: "Channels, or people by address or member ID. A channel's link is one vote.",
+	description: "With the portal's Slack Buttons, each member of a channel has a vote",
 };
 
 export const slack: Channel = {
