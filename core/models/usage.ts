@@ -18,6 +18,8 @@ export interface Metered {
 	/** The provider's name for the model that answered, which may be more exact than ours. */
 	model?: string;
 	serviceTier?: string;
+	/** Anthropic's fast mode costs more. */
+	speed?: string;
 	/** The cache writes that are kept for an hour, which cost more. */
 	hourCacheWriteTokens?: number;
 }

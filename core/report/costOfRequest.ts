@@ -66,7 +66,7 @@ function isOwnHost({ api_pattern: pattern }: Provider, { href, origin }: URL): b
 async function costAtListPrice(
 	address: string | undefined,
 	names: string[],
-	{ usage, serviceTier, hourCacheWriteTokens = 0 }: Metered,
+	{ usage, serviceTier = 'default', speed = 'standard', hourCacheWriteTokens = 0 }: Metered,
 	at: number,
 ): Promise<number | null> {
 	const url = URL.parse(address ?? '');
@@ -85,7 +85,7 @@ async function costAtListPrice(
 	const options = {
 		providerId: provider.id,
 		timestamp: new Date(at),
-		priceContext: serviceTier ? { service_tier: serviceTier } : undefined,
+		priceContext: { service_tier: serviceTier, speed },
 	};
 	for (const name of names) {
 		const price = calcPrice(tokens, name.replace(/^models\//, ''), options);

@@ -58,6 +58,12 @@ export function clientAt(url, timing, fields) {
 	);
 }
 
+/** The adapter sees the provider's own address, and the request goes to the stand-in. */
+export const networkLeadingTo = (server) => ({
+	send: (url, ...rest) =>
+		route.network.send(new URL(url.pathname + url.search, server.url), ...rest),
+});
+
 export function modelAt(api, baseUrl, { network = route.network, headers = {}, ...options } = {}) {
 	const account = { api, baseUrl, apiKey: MODEL_KEY, headers, route: { ...route, network } };
 	return connectModel(accountSource(account, systemClock), {

@@ -6,7 +6,14 @@ import { chargeFor, hasPrice, readPrices } from '../../core/report/costOfRequest
 import { newBudget } from '../../core/run/budget';
 import { sendJson } from '../../scripts/standIns/http';
 import { followPlan, plan, sendEvents } from '../../scripts/standIns/models/scriptedModel';
-import { accepted, loopWith, memorySource, modelAt, SEEDED } from '../support/core';
+import {
+	accepted,
+	loopWith,
+	memorySource,
+	modelAt,
+	networkLeadingTo,
+	SEEDED,
+} from '../support/core';
 import { object, scriptedModel } from '../support/servers';
 
 const APIS = ['openaiChat', 'openaiResponses', 'anthropic', 'gemini'];
@@ -109,6 +116,10 @@ describe('usage', () => {
 		});
 		expect(Object.values(usage)).toEqual([100, 40, 10, 10, 0]);
 	});
+
+	test("of Anthropic's node has the speed that it is priced by", () => {
+		expect(meterNodeReply({ response_metadata: { usage: { speed: 'fast' } } }).speed).toBe('fast');
+	});
 });
 
 describe('list prices', () => {
@@ -146,6 +157,22 @@ describe('list prices', () => {
 		];
 		expect(await cost(...written)).toBeCloseTo(0.375);
 		expect(await cost(...written, { hourCacheWriteTokens: 1e5 })).toBeCloseTo(0.6);
+	});
+
+	test.each([undefined, () => {}])("are higher in Anthropic's fast mode (%p)", async (stream) => {
+		const network = networkLeadingTo(await scriptedModel());
+		const costAt = async (speed) => {
+			const loop = await loopWith({
+				api: 'anthropic',
+				model: modelAt('anthropic', 'https://api.anthropic.com', { network }),
+				sources: [memorySource('S', TOOLS)],
+				agent: { model: 'claude-opus-4-8', extraBody: { speed } },
+				host: { stream },
+			});
+			await loop.pass();
+			return loop.answers()[0].costUsd;
+		};
+		expect((await costAt('fast')) / (await costAt('standard'))).toBeCloseTo(2, 1);
 	});
 
 	test('are those of the model that answered', async () => {

@@ -10,7 +10,7 @@ import {
 import { anthropic } from '../../scripts/standIns/models/anthropic';
 import { systemClock } from '../../core/clock';
 import { Pacer } from '../../core/models/pacer';
-import { accepted, loopWith, memorySource, modelAt, route } from '../support/core';
+import { accepted, loopWith, memorySource, modelAt, networkLeadingTo } from '../support/core';
 import { object, scriptedModel, text } from '../support/servers';
 
 const ANTHROPIC = 'https://api.anthropic.com';
@@ -34,11 +34,7 @@ async function slowly(conversation) {
 async function provider(api, { script = slowly, baseUrl } = {}) {
 	const time = { now: 0 };
 	const server = await scriptedModel(script, new PromptCache(() => time.now));
-	// The adapter sees the provider's own address, and the request goes to the stand-in.
-	const network = {
-		send: (url, ...rest) =>
-			route.network.send(new URL(url.pathname + url.search, server.url), ...rest),
-	};
+	const network = networkLeadingTo(server);
 	const clock = { ...systemClock, now: () => Date.now() + time.now };
 	const connect = (pace) =>
 		modelAt(api, baseUrl ?? server.through(api).baseUrl, {

@@ -32,6 +32,7 @@ function meter({ model, usage }: Anthropic.Message): Metered {
 	const cacheWriteTokens = tokenCount(usage?.cache_creation_input_tokens);
 	return {
 		model: reportedName(model),
+		speed: reportedName(usage?.speed),
 		hourCacheWriteTokens: tokenCount(usage?.cache_creation?.ephemeral_1h_input_tokens),
 		usage: usageFrom({
 			// Unlike the others, Anthropic leaves cached tokens out of `input_tokens`.

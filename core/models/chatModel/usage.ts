@@ -24,6 +24,7 @@ export function meterNodeReply(reply: NodeReply, pieces: NodeReply[] = [reply]):
 	return {
 		model: reportedName(lastOf(pieces, (each) => each.model_name ?? each.model)),
 		serviceTier: reportedName(lastOf(pieces, (each) => each.service_tier)),
+		speed: reportedName(own.speed),
 		hourCacheWriteTokens: tokenCount(objectIn(own.cache_creation).ephemeral_1h_input_tokens),
 		usage: usageFrom({
 			inputTokens: tokenCount(counts.input_tokens) + bedrockRead + bedrockWritten,

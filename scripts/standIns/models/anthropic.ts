@@ -137,6 +137,7 @@ export const anthropic: Dialect = {
 			cache_read_input_tokens: 40,
 			output_tokens: 10,
 			output_tokens_details: { thinking_tokens: 4 },
+			speed: body.speed ?? null,
 		},
 	}),
 	events: ({ content, stop_reason: reason, usage, ...message }) => [
